@@ -1,0 +1,1 @@
+"""Manifold capacity and class geometry of neural populations."""
