@@ -1,1 +1,28 @@
-"""Manifold capacity and class geometry of neural populations."""
+"""Manifold capacity and class geometry of neural populations and network layers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from popgeom._population import Population as Population
+
+# Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
+_MODULE_OF = {
+    "Population": "_population",
+}
+__all__ = sorted(_MODULE_OF)
+_SUBPACKAGES = ("io", "nets", "studies")
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("popgeom._core").version
+    if name in _SUBPACKAGES:
+        return import_module(f"popgeom.{name}")
+    if name in _MODULE_OF:
+        return getattr(import_module(f"popgeom.{_MODULE_OF[name]}"), name)
+    raise AttributeError(f"module 'popgeom' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBPACKAGES]

@@ -1,0 +1,13 @@
+"""Prints the benchmarks as a Markdown table: run.py [MODULE[.FUNCTION]...]."""
+
+import sys
+from importlib import import_module
+
+MODULES = []
+
+if __name__ == "__main__":
+    print("| Job | popgeom | Peer or floor | Ratio | Note |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or MODULES:
+        module, _, function = name.partition(".")
+        for row in getattr(import_module(module), function or "run")():
+            print(row, flush=True)

@@ -1,0 +1,54 @@
+// What the binding files share. Each binds one header, and holds no logic.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <span>
+
+#include "popgeom/job.hpp"
+#include "popgeom/population.hpp"
+
+namespace popgeom::bindings {
+
+namespace nb = nanobind;
+
+// Every function that computes lets other Python threads run meanwhile.
+using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+
+template <class T>
+using VectorArg = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using MatrixArg = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+// Matrices in results reach Python as arrays that keep the result alive.
+using MatrixResult = nb::ndarray<nb::numpy, const double, nb::ndim<2>>;
+
+template <class T>
+std::span<const T> span_of(const VectorArg<T>& array) {
+  return {array.data(), array.size()};
+}
+
+inline MatrixView<const double> view_of(const MatrixArg& array) {
+  const auto cols = static_cast<Index>(array.shape(1));
+  return {array.data(), static_cast<Index>(array.shape(0)), cols, cols};
+}
+
+// For def_prop_ro.
+template <class Result>
+auto matrix_getter(Matrix<double> Result::* member) {
+  return [member](const Result& result) {
+    const Matrix<double>& matrix = result.*member;
+    return MatrixResult(matrix.data(), {static_cast<std::size_t>(matrix.rows()),
+                                        static_cast<std::size_t>(matrix.cols())});
+  };
+}
+
+// Hands a matrix over to NumPy. Needs the GIL.
+MatrixResult to_numpy(Matrix<double> matrix);
+
+void bind_job(nb::module_& module);
+void bind_population(nb::module_& module);
+
+}  // namespace popgeom::bindings

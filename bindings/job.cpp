@@ -1,0 +1,56 @@
+// job.hpp, with Ctrl-C, and the BLAS that jobs run on: SciPy's, so pip users need no system
+// package.
+#include <map>
+#include <string_view>
+
+#include "bindings.hpp"
+#include "linalg/blas_provider.hpp"
+
+namespace popgeom {
+namespace {
+
+namespace nb = nanobind;
+
+// Filled under the GIL before the first job, so that worker threads need no Python.
+std::map<std::string, void*, std::less<>> scipy_routines;
+
+void load_scipy_routines() {
+  if (!scipy_routines.empty()) return;
+  decltype(scipy_routines) found;
+  for (const char* module : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
+    const auto exported = nb::cast<nb::dict>(nb::module_::import_(module).attr("__pyx_capi__"));
+    for (const auto& [name, value] : exported) {
+      const auto capsule = nb::borrow<nb::capsule>(value);
+      const auto routine = nb::cast<std::string>(name);
+      // A capsule's name is the routine's C signature.
+      if (routine == "dgemm" &&
+          !std::string_view(capsule.name()).starts_with("void (char *, char *, int *,")) {
+        throw std::runtime_error("popgeom needs a SciPy whose BLAS takes 32-bit integers");
+      }
+      found[routine] = capsule.data();
+    }
+  }
+  if (scipy_routines.empty()) scipy_routines = std::move(found);
+}
+
+}  // namespace
+
+void* blas_routine(const char* name) { return scipy_routines.at(name); }
+
+void bindings::bind_job(nb::module_& module) {
+  nb::class_<Job>(module, "Job")
+      .def("__init__",
+           [](Job* job, int threads, const nb::callable& progress) {
+             load_scipy_routines();
+             new (job) Job(threads, [progress](double done) {
+               const nb::gil_scoped_acquire gil;
+               if (PyErr_CheckSignals() != 0) throw nb::python_error();
+               progress(done);
+             });
+           })
+      .def_prop_ro("threads", &Job::threads)
+      .def("part", &Job::part)
+      .def("advance", &Job::advance);
+}
+
+}  // namespace popgeom

@@ -1,0 +1,11 @@
+// popgeom._core: the C++ library as the Python package sees it.
+#include "bindings.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace popgeom::bindings;
+  // Results that a notebook still holds at exit are not leaks.
+  nb::set_leak_warnings(false);
+  module.attr("version") = POPGEOM_VERSION;
+  bind_job(module);
+  bind_population(module);
+}

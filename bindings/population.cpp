@@ -1,0 +1,94 @@
+// population.hpp, inner_products.hpp and classes.hpp.
+#include "bindings.hpp"
+#include "popgeom/classes.hpp"
+
+namespace popgeom::bindings {
+namespace {
+
+using AnyMatrix = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
+
+Population borrow(const AnyMatrix& array, ElementType type) {
+  ArrayView view;
+  view.data = array.data();
+  view.type = type;
+  view.rows = static_cast<Index>(array.shape(0));
+  view.cols = static_cast<Index>(array.shape(1));
+  view.row_stride = array.stride(0);
+  view.col_stride = array.stride(1);
+  return Population(view, std::make_shared<const AnyMatrix>(array));
+}
+
+}  // namespace
+
+MatrixResult to_numpy(Matrix<double> matrix) {
+  auto* held = new Matrix<double>(std::move(matrix));
+  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<Matrix<double>*>(p); });
+  return {held->data(),
+          {static_cast<std::size_t>(held->rows()), static_cast<std::size_t>(held->cols())},
+          owner};
+}
+
+void bind_population(nb::module_& module) {
+  nb::enum_<ElementType>(module, "ElementType")
+      .value("float64", ElementType::kFloat64)
+      .value("float32", ElementType::kFloat32)
+      .value("float16", ElementType::kFloat16)
+      .value("bfloat16", ElementType::kBFloat16)
+      .value("int8", ElementType::kInt8)
+      .value("int16", ElementType::kInt16)
+      .value("int32", ElementType::kInt32)
+      .value("int64", ElementType::kInt64)
+      .value("uint8", ElementType::kUInt8)
+      .value("uint16", ElementType::kUInt16)
+      .value("uint32", ElementType::kUInt32)
+      .value("uint64", ElementType::kUInt64);
+
+  nb::class_<InnerProducts>(module, "InnerProducts")
+      .def(nb::init<>())
+      .def_prop_rw("gram", matrix_getter(&InnerProducts::gram),
+                   [](InnerProducts& products, const MatrixArg& gram) {
+                     products.gram = Matrix<double>(view_of(gram));
+                   })
+      .def_rw("offset", &InnerProducts::offset)
+      .def_rw("offset_squared_norm", &InnerProducts::offset_squared_norm)
+      .def_rw("rounding", &InnerProducts::rounding)
+      .def_rw("rounding_peak", &InnerProducts::rounding_peak)
+      .def_rw("features", &InnerProducts::features);
+
+  nb::class_<Population>(module, "Population")
+      .def(nb::init<InnerProducts>())
+      .def_static("borrow", &borrow)
+      .def_prop_ro("rows", &Population::rows)
+      .def_prop_ro("features", &Population::features)
+      .def_prop_ro("has_features", &Population::has_features)
+      .def("subset", [](const Population& population,
+                        const VectorArg<Index>& rows) { return population.subset(span_of(rows)); })
+      .def("select_features",
+           [](const Population& population, const VectorArg<Index>& columns) {
+             return population.select_features(span_of(columns));
+           })
+      .def("condensed", &Population::condensed, ReleaseGil())
+      .def("inner_products", &Population::inner_products, ReleaseGil());
+
+  nb::class_<InnerProductsBuilder>(module, "InnerProductsBuilder")
+      .def(nb::init<Index>())
+      .def("add", &InnerProductsBuilder::add, ReleaseGil())
+      .def(
+          "finish",
+          [](InnerProductsBuilder& builder, const Job& job) {
+            return Population(builder.finish(job));
+          },
+          ReleaseGil());
+
+  nb::class_<Classes>(module, "Classes")
+      .def("__init__",
+           [](Classes* classes, const VectorArg<Index>& labels) {
+             new (classes) Classes(span_of(labels));
+           })
+      .def_prop_ro("count", &Classes::count)
+      .def_prop_ro("smallest", &Classes::smallest)
+      .def_prop_ro("largest", &Classes::largest)
+      .def("sample_rows", &Classes::sample_rows);
+}
+
+}  // namespace popgeom::bindings

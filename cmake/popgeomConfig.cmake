@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+set(BLA_SIZEOF_INTEGER 4)
+find_dependency(LAPACK)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/popgeomTargets.cmake")

@@ -1,0 +1,5 @@
+"""`python -m popgeom`."""
+
+from popgeom.cli import main
+
+main()

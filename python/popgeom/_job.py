@@ -1,0 +1,64 @@
+"""Threads, the progress bar and options: what every call into C++ sets up."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from popgeom import _core
+
+# True: a bar, if standard error is a terminal. A function is called with the share done.
+Progress = bool | Callable[[float], object] | None
+NativeOptions = TypeVar("NativeOptions")
+
+_SECONDS_BEFORE_BAR = 1.0
+
+
+@contextmanager
+def progress_reporter(progress: Progress, description: str) -> Iterator[Callable[[float], object]]:
+    """A function to call with the share done. Quick work shows no bar."""
+    if callable(progress):
+        yield progress
+        return
+    wanted = bool(progress) and sys.stderr.isatty()
+    start = time.monotonic()
+    update: Callable[[float], object] | None = None
+    with ExitStack() as cleanup:
+
+        def report(done: float) -> None:
+            nonlocal update
+            if update is None and wanted and time.monotonic() - start > _SECONDS_BEFORE_BAR:
+                update = cleanup.enter_context(_bar(description))
+            if update is not None:
+                update(done)
+
+        yield report
+
+
+@contextmanager
+def _bar(description: str) -> Iterator[Callable[[float], object]]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(description), total=1)
+        yield lambda done: bar.update(task, completed=done)
+
+
+@contextmanager
+def job(threads: int | None, progress: Progress, description: str) -> Iterator[_core.Job]:
+    """Threads for one call. They end, and BLAS gets its own back, when the job is dropped."""
+    with progress_reporter(progress, description) as report:
+        yield _core.Job(threads or 0, report)
+
+
+def fill(options: NativeOptions, **values: Any) -> NativeOptions:
+    """Sets fields of a C++ options struct, which holds the defaults and checks the ranges."""
+    for name, value in values.items():
+        try:
+            setattr(options, name, value)
+        except TypeError:
+            raise ValueError(f"{name} cannot be {value!r}") from None
+    return options

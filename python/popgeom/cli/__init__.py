@@ -1,0 +1,48 @@
+"""The command line. A command imports what it needs inside its function, to keep --help quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import popgeom
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(popgeom.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Manifold capacity and class geometry of neural populations and network layers."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="popgeom")
+    except (ValueError, OSError, ImportError) as error:
+        _fail(str(error), status=2)
+    except MemoryError:
+        _fail("out of memory: use fewer samples, or a larger machine", status=1)
+
+
+def _fail(message: str, status: int) -> None:
+    from popgeom.results.text import printable
+
+    print("popgeom:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    sys.exit(status)

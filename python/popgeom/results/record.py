@@ -1,0 +1,86 @@
+"""Frozen dataclasses that are filled from a C++ struct or from JSON, field by field name."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Any, Self, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Record:
+    @classmethod
+    def build(cls, source: Any, **given: Any) -> Self:
+        """From a C++ struct, or from the result of `to_dict`.
+
+        `given` supplies what the source lacks, such as `labels`, to every field of that name here
+        and in nested records.
+        """
+        values = {}
+        for name, hint in _field_types(cls).items():
+            if isinstance(source, Mapping) and name in source:
+                values[name] = _convert(hint, source[name], given)
+            elif not isinstance(source, Mapping) and hasattr(source, name):
+                values[name] = _convert(hint, getattr(source, name), given)
+            elif name in given:
+                values[name] = given[name]
+        return cls(**values)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for strict JSON: a number that does not exist is None."""
+        return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
+
+
+def _field_types(record: type[Record]) -> dict[str, Any]:
+    hints = get_type_hints(record)
+    return {field.name: hints[field.name] for field in fields(record)}
+
+
+def _convert(hint: Any, value: Any, given: dict[str, Any]) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        kinds = [kind for kind in arguments if kind is not NoneType]
+        return value if value is None or len(kinds) > 1 else _convert(kinds[0], value, given)
+    if hint is float:
+        return math.nan if value is None else float(value)
+    if hint in (FloatArray, IntArray):
+        return np.array(value, dtype=np.float64 if hint == FloatArray else np.int64)
+    if origin is list:
+        return [_convert(arguments[0], item, given) for item in value]
+    if origin is dict:
+        items = value if isinstance(value, Mapping) else _struct_fields(value)
+        return {key: _convert(arguments[1], item, given) for key, item in items.items()}
+    if isinstance(hint, type) and issubclass(hint, Record):
+        return value if isinstance(value, hint) else hint.build(value, **given)
+    return plain(value)
+
+
+def _struct_fields(struct: Any) -> dict[str, Any]:
+    members = vars(type(struct)).items()
+    return {name: getattr(struct, name) for name, kind in members if isinstance(kind, property)}
+
+
+def plain(value: Any) -> Any:
+    """Lists, dictionaries, strings, finite numbers and None."""
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    return plain(_struct_fields(value)) if type(value).__module__ == "popgeom._core" else value

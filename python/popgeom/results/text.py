@@ -1,0 +1,28 @@
+"""Numbers and the user's words as plain text."""
+
+import math
+from collections.abc import Sequence
+
+
+def number(value: float) -> str:
+    return "undefined" if math.isnan(value) else f"{value:.3g}"
+
+
+def with_error(value: float, error: float) -> str:
+    """Both rounded at the error's second significant digit."""
+    if not (math.isfinite(value) and math.isfinite(error) and error > 1e-9 * abs(value)):
+        return number(value)
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    return f"{value:.{decimals}f} ± {error:.{decimals}f}"
+
+
+def printable(text: object) -> str:
+    """With control characters spelled out, so that a label cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Left-aligned columns."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

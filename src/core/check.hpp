@@ -1,0 +1,29 @@
+// Errors with a message for the user.
+#pragma once
+
+#include <limits>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace popgeom {
+
+// The value of a measure that does not exist for the data at hand.
+inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class... Parts>
+std::string sentence(const Parts&... parts) {
+  std::ostringstream text;
+  text.precision(3);
+  (text << ... << parts);
+  return text.str();
+}
+
+// Bad input is std::invalid_argument, which Python sees as ValueError.
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (!condition) throw std::invalid_argument(sentence(message...));
+}
+
+}  // namespace popgeom

@@ -1,0 +1,61 @@
+// Grouping rows by label, and seeded shuffles and subsamples of the groups.
+#include "popgeom/classes.hpp"
+
+#include "core/check.hpp"
+#include "core/random.hpp"
+
+namespace popgeom {
+namespace {
+Index length(const std::vector<Index>& rows) { return std::ssize(rows); }
+}  // namespace
+
+Classes::Classes(std::span<const Index> labels) : labels_(labels.begin(), labels.end()) {
+  require(!labels.empty(), "there are no labels: the input is empty");
+  std::ranges::sort(labels_);
+  labels_.erase(std::unique(labels_.begin(), labels_.end()), labels_.end());
+  require(labels_.size() > 1,
+          "the labels name only one class: these measures are relative to other classes, so at "
+          "least two are needed");
+  members_.resize(labels_.size());
+  class_of_.reserve(labels.size());
+  for (const Index label : labels) {
+    const Index class_index = std::ranges::lower_bound(labels_, label) - labels_.begin();
+    members_[class_index].push_back(rows());
+    class_of_.push_back(class_index);
+  }
+}
+
+Index Classes::smallest() const { return length(*std::ranges::min_element(members_, {}, length)); }
+Index Classes::largest() const { return length(*std::ranges::max_element(members_, {}, length)); }
+
+void Classes::require_rows(Index data_rows) const {
+  require(data_rows == rows(), "there are ", rows(), " labels for ", data_rows,
+          " rows of data: each row (sample) needs one label");
+}
+
+Classes Classes::subset(std::span<const Index> rows) const {
+  std::vector<Index> labels;
+  labels.reserve(rows.size());
+  for (const Index row : rows) labels.push_back(label(class_of_.at(row)));
+  return Classes(labels);
+}
+
+Classes Classes::shuffled(std::uint64_t seed) const {
+  std::vector<Index> order = all_indices(rows());
+  Random(seed, "shuffled labels").shuffle(order);
+  return subset(order);
+}
+
+std::vector<Index> Classes::sample_rows(Index per_class, std::uint64_t seed) const {
+  require(per_class >= 1, "samples per class must be at least 1, not ", per_class);
+  std::vector<Index> rows;
+  for (Index c = 0; c < count(); ++c) {
+    for (const Index i : Random(seed, "class sample", c).sample(size(c), per_class)) {
+      rows.push_back(members_[c][i]);
+    }
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
+}  // namespace popgeom

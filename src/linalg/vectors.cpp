@@ -1,0 +1,55 @@
+// `omp simd` lets the compiler reorder these sums alone, where -ffast-math would loosen everything.
+#include "linalg/vectors.hpp"
+
+#include <cmath>
+
+#include "core/vectorise.hpp"
+
+namespace popgeom {
+
+POPGEOM_VECTORISED double dot(std::span<const double> a, std::span<const double> b) {
+  const double* left = a.data();
+  const double* right = b.data();
+  const std::size_t size = a.size();
+  double total = 0;
+#pragma omp simd reduction(+ : total)
+  for (std::size_t i = 0; i < size; ++i) total += left[i] * right[i];
+  return total;
+}
+
+POPGEOM_VECTORISED double sum(std::span<const double> values) {
+  const double* x = values.data();
+  const std::size_t size = values.size();
+  double total = 0;
+#pragma omp simd reduction(+ : total)
+  for (std::size_t i = 0; i < size; ++i) total += x[i];
+  return total;
+}
+
+POPGEOM_VECTORISED double max_abs(std::span<const double> values) {
+  const double* x = values.data();
+  const std::size_t size = values.size();
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (std::size_t i = 0; i < size; ++i) {
+    const double magnitude = std::abs(x[i]);
+    largest = magnitude > largest ? magnitude : largest;
+  }
+  return largest;
+}
+
+POPGEOM_VECTORISED void add_scaled(std::span<double> y, double factor, std::span<const double> x) {
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] += factor * x[i];
+}
+
+POPGEOM_VECTORISED void scale(std::span<double> values, double factor) {
+  for (double& value : values) value *= factor;
+}
+
+double normalise(std::span<double> values) {
+  const double length = std::sqrt(squared_norm(values));
+  if (length > 0) scale(values, 1 / length);
+  return length;
+}
+
+}  // namespace popgeom
