@@ -1,0 +1,1 @@
+"""Networks with long-range modulatory feedback (Konkle and Alvarez 2023)."""

@@ -1,0 +1,46 @@
+"""One long-range connection (Konkle and Alvarez 2023): from a source's output to a gain."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Bilinear, with corners aligned."""
+    return F.interpolate(maps, size, mode="bilinear", align_corners=True)
+
+
+class Connection(nn.Module):
+    """Normalise, squash, resize, scale each sign, mix channels. Names are the authors'."""
+
+    def __init__(self, source: torch.Size, destination: torch.Size) -> None:
+        """Shapes are of one sample: (channels,) or (channels, height, width)."""
+        super().__init__()
+        stored = (source[0], *(destination[1:] or (1, 1))) if source[1:].numel() > 1 else source[:1]
+        self.neg_scale = nn.Parameter(torch.ones(1))
+        self.pos_scale = nn.Parameter(torch.ones(1))
+        self.rescale = nn.ModuleDict({"norm": nn.LayerNorm(list(stored))})
+        self.modulation = nn.Conv2d(source[0], destination[0], 1)
+
+    def forward(
+        self, source: Tensor, size: tuple[int, ...], strength: tuple[float, float] = (1, 1)
+    ) -> Tensor:
+        """The signal m, batch × channels × `size`, or × 1 × 1 if it is the same everywhere."""
+        gain: Tensor = self.get_parameter("rescale.norm.weight")
+        shift: Tensor = self.get_parameter("rescale.norm.bias")
+        weight, bias = self.modulation.weight.flatten(1), self.modulation.bias
+        negative, positive = self.neg_scale * strength[0], self.pos_scale * strength[1]
+        if gain.ndim == 1:
+            squashed = F.layer_norm(source.flatten(1), gain.shape, gain, shift).tanh()
+            scaled = squashed * torch.where(squashed < 0, negative, positive)
+            return F.linear(scaled, weight, bias)[..., None, None]
+
+        gain, shift = (resize(p[None], source.shape[2:])[0].permute(1, 2, 0) for p in (gain, shift))
+        squashed = F.layer_norm(source.permute(0, 2, 3, 1), gain.shape, gain, shift).tanh()
+        # Scaling by sign is negative · s + (positive − negative) · relu(s). The first term is
+        # linear, so its channels are mixed before the resize, while the map is still small.
+        linear = resize(F.linear(squashed, negative * weight, bias).permute(0, 3, 1, 2), size)
+        rectified = resize(squashed.permute(0, 3, 1, 2), size).relu_().permute(0, 2, 3, 1)
+        return linear + F.linear(rectified, (positive - negative) * weight).permute(0, 3, 1, 2)

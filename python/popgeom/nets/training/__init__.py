@@ -1,0 +1,1 @@
+"""Training the ready-made networks on an image folder."""

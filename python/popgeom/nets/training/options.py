@@ -1,0 +1,42 @@
+"""The settings of a training run."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from ..feedback.models import model_plan
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """AdamW with one cycle of the learning rate. The defaults suit the small models."""
+
+    model: str = "small-lrm3"
+    epochs: int = 25
+    batch_size: int = 128
+    learning_rate: float = 2e-3  # the peak of the cycle
+    weight_decay: float = 0.2
+    label_smoothing: float = 0.1
+    dropout: float | None = None  # None is the model's own: 0.5 on AlexNet, 0.3 on the small ones
+    augment: bool = True  # flips, and shifts of up to an eighth of the image
+    label_noise: float = 0.0  # the share of training labels redrawn at random
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        model_plan(self.model)
+        ranges = {
+            "epochs": (1, math.inf),
+            "batch_size": (1, math.inf),
+            "learning_rate": (0, 10),
+            "weight_decay": (0, math.inf),
+            "label_smoothing": (0, 1),
+            "dropout": (0, 1),
+            "label_noise": (0, 1),
+            "seed": (0, math.inf),
+        }
+        for name, (low, high) in ranges.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                bound = f"at least {low}" if high == math.inf else f"between {low} and {high}"
+                raise ValueError(f"{name.replace('_', ' ')} must be {bound}, not {value}")
