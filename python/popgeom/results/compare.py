@@ -1,0 +1,218 @@
+"""What changed between two representations of the same stimuli.
+
+Every change is after minus before. Element i of a curve is for i + 1 neighbours. Per-class values,
+and both axes of a class-by-class matrix, follow `labels`. A number that does not exist is NaN.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from popgeom._labels import Label
+from popgeom.results.record import FloatArray, IntArray, Record
+from popgeom.results.result import Result
+from popgeom.results.text import number, printable, table, with_error
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Compaction(Record):
+    """Each row's change in distance to its own prototype, as mean + class effect + noise."""
+
+    mean: float
+    se: float
+    df: float
+    p: float
+    class_variance: float
+    residual_variance: float
+    distance_before: float  # The mean over rows, as a scale for the change.
+    changes: FloatArray  # One for each row.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rsa(Record):
+    """Spearman correlation of the two prototype distance matrices; `p` is by permutation."""
+
+    rho: float
+    p: float
+    permutations: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PcaView(Record):
+    """Prototypes (classes × 2) on the first two components of all `before` rows."""
+
+    before: FloatArray
+    after: FloatArray
+    explained_variance_ratio: FloatArray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LocalGlobal(Record):
+    """Pearson correlation over classes of two cross-validated measures, NaN for a class of one."""
+
+    r: float
+    p: float
+    global_shift: FloatArray  # Of the training rows' prototype.
+    global_shift_se: FloatArray
+    local_change: FloatArray  # In the test rows' distance to that prototype.
+    local_change_se: FloatArray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassChanges(Record):
+    """The per-class values behind each mean of `Comparison`. Curves are classes × k."""
+
+    labels: list[Label]
+    size: IntArray
+    compaction: FloatArray
+    prototype_shift: FloatArray  # Empty if the widths differ.
+    separation: FloatArray
+    separation_change: FloatArray
+    purity_before: FloatArray
+    purity_after: FloatArray
+    neighbor_overlap: FloatArray
+    overlap_purity: FloatArray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Comparison(Result):
+    """A measure that the data do not allow is None, and `absent` gives the reason by field name.
+
+    Standard errors treat the classes as a sample of classes.
+    """
+
+    before_name: str = "before"
+    after_name: str = "after"
+    labels: list[Label]
+    compaction: Compaction
+    purity_before: FloatArray
+    purity_after: FloatArray
+    purity_change_se: FloatArray
+    purity_chance: float
+    purity_ceiling: FloatArray
+    neighbor_overlap: FloatArray
+    overlap_purity: FloatArray
+    prototype_shift: float | None
+    prototype_shift_se: float | None
+    separation: float
+    separation_change: float
+    separation_change_se: float
+    prototype_distances_before: FloatArray  # Class by class.
+    prototype_distances_after: FloatArray
+    distance_change: FloatArray  # Class by class, over all pairs of rows.
+    rsa: Rsa
+    cka: float
+    pca: PcaView | None
+    local_global: LocalGlobal | None
+    per_class: ClassChanges
+    absent: dict[str, str]
+
+    @property
+    def distance(self) -> str:
+        """Either "cosine" or "euclidean"."""
+        return str(self.options["distance"])
+
+    def findings(self) -> list[tuple[str, str]]:
+        """Each measure's name, and its value in words."""
+        fit = self.compaction
+        lines = [
+            (
+                "Distance to own prototype",
+                f"{number(fit.distance_before)} before, change {with_error(fit.mean, fit.se)}"
+                + _p_value(fit.p),
+            ),
+            *(self._purity_finding(k) for k in self._shown_neighbors()),
+            (
+                "Separation of prototypes",
+                f"{number(self.separation)} before, change "
+                + with_error(self.separation_change, self.separation_change_se),
+            ),
+        ]
+        if self.prototype_shift is not None and self.prototype_shift_se is not None:
+            shift = with_error(self.prototype_shift, self.prototype_shift_se)
+            lines.append(("Prototype shift", shift))
+        lines.append(("RSA", f"ρ = {number(self.rsa.rho)}{_p_value(self.rsa.p)}"))
+        lines.append(("Linear CKA", number(self.cka)))
+        if (local := self.local_global) is not None:
+            lines.append(("Local against global", f"r = {number(local.r)}{_p_value(local.p)}"))
+        return lines
+
+    def _shown_neighbors(self) -> list[int]:
+        largest = len(self.purity_before)
+        return sorted({min(10, largest), largest})
+
+    def _purity_finding(self, k: int) -> tuple[str, str]:
+        before, after = self.purity_before[k - 1], self.purity_after[k - 1]
+        return (
+            f"Purity of {k} nearest",
+            f"{number(before)} before, change "
+            f"{with_error(after - before, self.purity_change_se[k - 1])}; "
+            f"{self.neighbor_overlap[k - 1]:.0%} are the same rows",
+        )
+
+    def summary(self) -> str:
+        heading = (
+            f"{self.before_name} → {self.after_name}: {len(self.compaction.changes)} rows in "
+            f"{len(self.labels)} classes, {self.distance} distance, ± one standard error"
+        )
+        notes = [
+            f"No {', '.join(name for name, why in self.absent.items() if why == reason)}: {reason}."
+            for reason in dict.fromkeys(self.absent.values())
+        ]
+        return "\n".join([printable(heading), table(self.findings()), *notes])
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each class."""
+        classes = self.per_class
+        columns = {
+            "size": classes.size,
+            "compaction": classes.compaction,
+            "separation": classes.separation,
+            "separation_change": classes.separation_change,
+        }
+        for k in self._shown_neighbors():
+            columns[f"purity_before_{k}"] = classes.purity_before[:, k - 1]
+            columns[f"purity_after_{k}"] = classes.purity_after[:, k - 1]
+        if self.prototype_shift is not None:
+            columns["prototype_shift"] = classes.prototype_shift
+        if self.local_global is not None:
+            columns["global_shift"] = self.local_global.global_shift
+            columns["local_change"] = self.local_global.local_change
+        return [
+            {"label": label} | {name: values[i].item() for name, values in columns.items()}
+            for i, label in enumerate(self.labels)
+        ]
+
+    def scalars(self) -> dict[str, Any]:
+        fit = self.compaction
+        values = {"compaction": fit.mean, "compaction_se": fit.se, "compaction_p": fit.p}
+        values |= super().scalars() | {"rsa_rho": self.rsa.rho, "rsa_p": self.rsa.p}
+        for k in self._shown_neighbors():
+            values[f"purity_before_{k}"] = float(self.purity_before[k - 1])
+            values[f"purity_after_{k}"] = float(self.purity_after[k - 1])
+        if self.local_global is not None:
+            values |= {"local_global_r": self.local_global.r, "local_global_p": self.local_global.p}
+        return values
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ComparisonSequence(Result):
+    """Each later representation against the first."""
+
+    comparisons: list[Comparison]
+
+    def summary(self) -> str:
+        return "\n\n".join(comparison.summary() for comparison in self.comparisons)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each comparison."""
+        return [
+            {"before": each.before_name, "after": each.after_name} | each.scalars()
+            for each in self.comparisons
+        ]
+
+
+def _p_value(p: float) -> str:
+    if math.isnan(p):
+        return ""
+    return " (p < 1e-300)" if p < 1e-300 else f" (p = {p:.2g})"
