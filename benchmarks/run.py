@@ -3,7 +3,9 @@
 import sys
 from importlib import import_module
 
-MODULES = []
+MODULES = [
+    "feedback",
+]
 
 if __name__ == "__main__":
     print("| Job | popgeom | Peer or floor | Ratio | Note |\n|---|---|---|---|---|")

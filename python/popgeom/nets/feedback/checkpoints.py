@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from ..._files import whole_file
 from .models import CONNECTIONS, MODELS, Classifier
 from .network import FeedbackNetwork, module_names
 from .published import checked_file
@@ -27,9 +28,8 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str
     """Write a safetensors file whole or not at all, with `header` as JSON in its metadata."""
     described = json.dumps({"format": FORMAT, "version": VERSION, **header})
     packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(save(packed, {"popgeom": described}))
-    partial.replace(path)
+    with whole_file(path) as partial:
+        partial.write_bytes(save(packed, {"popgeom": described}))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

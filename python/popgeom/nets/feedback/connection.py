@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+CACHED_VALUES = 1 << 19  # for each thread
 
 
 def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:
@@ -42,5 +46,24 @@ class Connection(nn.Module):
         # Scaling by sign is negative · s + (positive − negative) · relu(s). The first term is
         # linear, so its channels are mixed before the resize, while the map is still small.
         linear = resize(F.linear(squashed, negative * weight, bias).permute(0, 3, 1, 2), size)
-        rectified = resize(squashed.permute(0, 3, 1, 2), size).relu_().permute(0, 2, 3, 1)
-        return linear + F.linear(rectified, (positive - negative) * weight).permute(0, 3, 1, 2)
+        squashed, weight = squashed.permute(0, 3, 1, 2), (positive - negative) * weight
+        if torch.is_grad_enabled() or not source.is_cpu:
+            rectified = resize(squashed, size).relu_().permute(0, 2, 3, 1)
+            return linear + F.linear(rectified, weight).permute(0, 3, 1, 2)
+        # The resized source is the largest map of all. Made in blocks, it stays in the cache.
+        values = source.shape[1] * math.prod(size)
+        step = max(1, CACHED_VALUES * torch.get_num_threads() // values)
+        for first in range(0, len(source), step):
+            rectified = resize(squashed[first : first + step], size).relu_()
+            linear[first : first + step].add_(F.conv2d(rectified, weight[..., None, None]))
+        return linear
+
+
+def modulate(output: Tensor, signal: Tensor) -> Tensor:
+    """relu(x + x · m). Outside training this overwrites a signal of the output's size."""
+    signal = signal if output.ndim == 4 else signal.flatten(1)
+    if torch.is_grad_enabled():
+        # Unlike relu, threshold lets a later in-place layer overwrite its result.
+        return F.threshold(output * (signal + 1), 0, 0)
+    reused = signal if signal.shape == output.shape and signal.dtype == output.dtype else None
+    return torch.addcmul(output, output, signal, out=reused).relu_()

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..images import Preprocessing
+from .linear import Linear
 from .network import FeedbackNetwork
 
 CONNECTIONS = [
@@ -110,12 +111,12 @@ def _with_classifier(
 ) -> nn.Module:
     classifier = nn.Sequential(
         nn.Dropout(dropout),
-        nn.Linear(channels * side * side, hidden),
+        Linear(channels * side * side, hidden),
         nn.ReLU(inplace=True),
         nn.Dropout(dropout),
-        nn.Linear(hidden, hidden),
+        Linear(hidden, hidden),
         nn.ReLU(inplace=True),
-        nn.Linear(hidden, outputs),
+        Linear(hidden, outputs),
     )
     # He's scale keeps the signal's size through the depth, which matters without normalisation.
     for layer in features.modules():

@@ -8,9 +8,8 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from .connection import Connection
+from .connection import Connection, modulate
 from .steering import Steering
 
 OUTPUT = "output"
@@ -74,7 +73,7 @@ class FeedbackNetwork(nn.Module):
         previous = {name: templates[name] for name, s in steered.items() if s.first_pass}
         current: dict[str, Tensor] = {}
 
-        def modulate(destination: str, output: Tensor) -> Tensor:
+        def receive(destination: str, output: Tensor) -> Tensor:
             size = tuple(output.shape[2:]) or (1, 1)
             signals = [
                 self.lrm.get_submodule(".".join(module_names(source, destination)))(
@@ -83,11 +82,7 @@ class FeedbackNetwork(nn.Module):
                 for source, target in self.connections
                 if target == destination and source in previous
             ]
-            if not signals:
-                return output
-            gain = sum(signals[1:], signals[0] + 1)
-            # Unlike relu, threshold lets a later in-place layer overwrite its result in training.
-            return F.threshold(output * (gain if output.ndim == 4 else gain.flatten(1)), 0, 0)
+            return modulate(output, sum(signals[1:], signals[0])) if signals else output
 
         def keep(name: str, output: Tensor) -> None:
             if name in current or not isinstance(output, Tensor):
@@ -97,7 +92,7 @@ class FeedbackNetwork(nn.Module):
         kept: dict[str, list[Tensor]] = {name: [] for name in layers}
         with ExitStack() as stack:
             for name in {destination for _, destination in self.connections}:
-                stack.enter_context(_hooked(self._layer(name), partial(modulate, name), first=True))
+                stack.enter_context(_hooked(self._layer(name), partial(receive, name), first=True))
                 stack.enter_context(_computed_once(self._layer(name), images))
             for name in sources | set(layers):
                 stack.enter_context(_hooked(self._layer(name), partial(keep, name)))
