@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import popgeom
+from popgeom.cli.train import train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -14,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(train)
 
 
 def _print_version(wanted: bool) -> None:

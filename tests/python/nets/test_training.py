@@ -1,5 +1,6 @@
 """Training a tiny network for a few steps."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -96,3 +97,15 @@ def test_augmentation_gives_every_shift_and_mirror_and_nothing_else():
 def test_bad_options_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad)).replace("_", " ")):
         TrainingOptions(**bad)
+
+
+def test_the_command_trains_without_feedback_and_names_a_broken_image(cli, tmp_path):
+    images = write_coloured_images(tmp_path / "images", train=2, test=1)
+    flags = ["--no-feedback", "--epochs", 1, "--threads", 1, "--json"]
+    printed = json.loads(cli("train", images, "--out", tmp_path / "run", *flags).stdout)
+    assert load_network(printed["model"]).name == "small"
+    assert [record["epoch"] for record in printed["epochs"]] == [1]
+    (images / "train/red/00.png").write_text("no image")
+    refused = cli("train", images, "--out", tmp_path / "other", *flags, status=2)
+    assert "red/00.png" in refused.stderr
+    assert not (tmp_path / "other").exists()

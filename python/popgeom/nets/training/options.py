@@ -10,12 +10,12 @@ from ..feedback.models import model_plan
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """AdamW with one cycle of the learning rate. The defaults suit the small models."""
+    """AdamW with one cycle of the learning rate."""
 
     model: str = "small-lrm3"
     epochs: int = 25
     batch_size: int = 128
-    learning_rate: float = 2e-3  # the peak of the cycle
+    learning_rate: float | None = None  # at its peak; None is 3e-4 on AlexNet, 2e-3 on the others
     weight_decay: float = 0.2
     label_smoothing: float = 0.1
     dropout: float | None = None  # None is the model's own: 0.5 on AlexNet, 0.3 on the small ones
@@ -40,3 +40,9 @@ class TrainingOptions:
             if value is not None and not low <= value <= high:
                 bound = f"at least {low}" if high == math.inf else f"between {low} and {high}"
                 raise ValueError(f"{name.replace('_', ' ')} must be {bound}, not {value}")
+
+    @property
+    def peak_rate(self) -> float:
+        """The learning rate at the top of the cycle."""
+        default = 3e-4 if model_plan(self.model)[0] == "alexnet" else 2e-3
+        return default if self.learning_rate is None else self.learning_rate

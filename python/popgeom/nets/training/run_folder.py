@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ..._files import whole_file
 from ..feedback.checkpoints import MODEL_FILE, read_tensors, save_network, write_tensors
 from ..feedback.models import Classifier
 from ..images import ImageFolder
@@ -30,7 +31,8 @@ class RunFolder:
         self._names = [file.relative_to(images.root).as_posix() for file in images.paths]
         listing = "\n".join(self._names).encode(errors="surrogateescape")
         digest = hashlib.sha256(listing).hexdigest()
-        self._run: dict[str, Any] = {"options": asdict(options), "images": digest}
+        settings = asdict(options) | {"learning_rate": options.peak_rate}
+        self._run: dict[str, Any] = {"options": settings, "images": digest}
         self.history: list[Epoch] = []
         self.finished = self._model.exists()
 
@@ -72,7 +74,8 @@ class RunFolder:
         if self._run["options"]["label_noise"]:
             classes = np.array(self._images.classes)
             true = classes[self._images.labels]
-            np.savez(self._labels, paths=self._names, true=true, given=classes[given])
+            with whole_file(self._labels) as partial:
+                np.savez(partial, paths=self._names, true=true, given=classes[given])
         save_network(network, self._model, {**self._run, "history": self.history})
         self._resume.unlink()
 

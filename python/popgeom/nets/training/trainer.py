@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..devices import choose_device, mixed_precision
+from ..devices import choose_device, mixed_precision, torch_threads
 from ..feedback.models import Classifier
 from ..feedback.network import evaluating
 from ..images import ImageFolder, split_folders
@@ -31,6 +31,7 @@ def train(
     *,
     keep_epochs: bool = False,
     device: str | torch.device | None = None,
+    threads: int | None = None,
     on_epoch: Callable[[Epoch], None] | None = None,
 ) -> list[Epoch]:
     """Train on an image folder, write `out/model.safetensors`, and return each epoch's figures.
@@ -48,7 +49,7 @@ def train(
     if run.finished:
         return run.history
 
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(), torch_threads(threads):
         _seed(options.seed, 0)
         network = Classifier(options.model, folder.classes, options.dropout).to(device)
         optimizer = _optimizer(network, options)
@@ -100,7 +101,7 @@ def _train_epoch(
     for step, rows in enumerate(batches):
         done = (epoch - 1 + (step + 0.5) / len(batches)) / options.epochs
         for group in optimizer.param_groups:
-            group["lr"] = options.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            group["lr"] = options.peak_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
         batch = flip_and_shift(pixels[rows]) if options.augment else pixels[rows]
         targets = labels[rows].to(device)
         with mixed_precision(device):
