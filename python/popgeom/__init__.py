@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from popgeom._population import Population as Population
+    from popgeom.layouts.manifolds import from_manifolds as from_manifolds
 
 # Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
 _MODULE_OF = {
     "Population": "_population",
+    "from_manifolds": "layouts.manifolds",
 }
 __all__ = sorted(_MODULE_OF)
 _SUBPACKAGES = ("io", "nets", "studies")

@@ -1,6 +1,10 @@
 """From whatever holds the user's numbers to an array that C++ reads in place."""
 
+import math
+import shutil
 import sys
+import tempfile
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,9 @@ from popgeom import _core
 
 # NumPy has no bfloat16. This type carries its bits through slicing, saving and memory maps.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+# A copy larger than this goes to a temporary file, and one larger than the limit is refused.
+LARGE_BYTES = 500_000_000
+MAX_COPY_BYTES = 100_000_000_000
 
 
 def as_array(data: Any) -> NDArray[Any]:
@@ -55,3 +62,28 @@ def as_indices(selection: Any, count: int) -> NDArray[np.intp]:
         return np.ravel(np.arange(count)[selection])
     except IndexError as error:
         raise ValueError(str(error)) from None
+
+
+def allocate(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Room for a copy of the user's data, mapped from a temporary file if it is large."""
+    size = math.prod(shape) * dtype.itemsize
+    if size <= LARGE_BYTES:
+        return np.empty(shape, dtype)
+    folder = tempfile.gettempdir()
+    needs = f"an array of shape {tuple(shape)} would unpack to {size / 1e9:.3g} GB"
+    remedy = "save it as .npy, which is read in place"
+    if size > MAX_COPY_BYTES:
+        raise ValueError(f"{needs}, past the limit of {MAX_COPY_BYTES / 1e9:.0f} GB: {remedy}")
+    if size > shutil.disk_usage(folder).free:
+        raise ValueError(f"{needs}, more than is free in {folder}: set TMPDIR, or {remedy}")
+    with tempfile.TemporaryFile() as file:
+        return np.memmap(file, dtype, "w+", shape=tuple(shape))
+
+
+def joined(arrays: Sequence[NDArray[Any]], axis: int) -> NDArray[Any]:
+    types = {array.dtype for array in arrays}
+    if BFLOAT16 in types and len(types) > 1:
+        raise ValueError("bfloat16 arrays cannot be joined with those of another type")
+    shape = list(arrays[0].shape)
+    shape[axis] = sum(array.shape[axis] for array in arrays)
+    return np.concatenate(arrays, axis, out=allocate(shape, np.result_type(*types)))

@@ -22,18 +22,25 @@ class Labels:
     def of(cls, labels: Any) -> "Labels":
         if isinstance(labels, Labels):
             return labels
-        values = _plain_values(_as_vector(labels))
+        values = _plain_values(as_vector(labels))
         names, codes = np.unique(values, return_inverse=True)
         return cls(names.tolist(), codes)
+
+    @property
+    def values(self) -> NDArray[Any]:
+        """The label of each row."""
+        return np.array(self.names)[self.codes]
 
     @property
     def classes(self) -> _core.Classes:
         return _core.Classes(self.codes)
 
 
-def _as_vector(labels: Any) -> NDArray[Any]:
+def as_vector(labels: Any) -> NDArray[Any]:
     if labels is None:
         raise ValueError("labels are needed: one for each row of the data")
+    if isinstance(labels, Labels):
+        return labels.values
     if isinstance(labels, list | tuple) and any(isinstance(item, str) for item in labels):
         # NumPy would spell a NaN among strings as the class "nan".
         labels = np.array(labels, dtype=object)

@@ -1,0 +1,167 @@
+"""What every format is opened as: named arrays, each read when it is first asked for."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom._arrays import BFLOAT16, allocate
+from popgeom.layouts.axes import shape_text
+from popgeom.layouts.options import Layout
+from popgeom.results.text import printable, table
+
+_MOST_LISTED = 40
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader may need to know beside the path."""
+
+    layout: Layout = field(default_factory=Layout)
+    # The keys that were named as labels, conditions or groups.
+    label_keys: Collection[str] = ()
+    # Set when the file should hold nothing but labels: how many there may be.
+    label_counts: Collection[int] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    shape: tuple[int, ...]
+    type: str  # A NumPy type's name, "bfloat16", "text", "population" or "object".
+    load: Callable[[], Any]  # Gives an array or a Population.
+    # Where the format tells: the axes' names, and which of them hold samples and time.
+    axes: tuple[str, ...] = ()
+    sample_axis: int | None = None
+    time_axis: int | None = None
+
+    @classmethod
+    def of(cls, array: Any, **known: Any) -> "Entry":
+        return cls(array.shape, type_name(array.dtype), lambda: array, **known)
+
+    @property
+    def rank(self) -> int:
+        """The number of axes longer than one."""
+        return sum(side > 1 for side in self.shape)
+
+    @property
+    def is_data(self) -> bool:
+        return self.type == "population" or (self.rank > 1 and self.type not in ("text", "object"))
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
+    if dtype == BFLOAT16:
+        return "bfloat16"
+    return "text" if dtype.kind in "SU" else dtype.name if dtype.kind in "biufc" else "object"
+
+
+@dataclass(eq=False, repr=False)
+class Container(Mapping[str, Any]):
+    """A mapping from key to array. `Container(entries)` is all that a reader has to return."""
+
+    entries: dict[str, Entry]
+    # Where the format tells: the keys to analyse unless the user picks some, and the labels' key.
+    data_keys: Sequence[str] = ()
+    label_key: str | None = None
+    # What the reader did that the user should hear of, in whole sentences.
+    notes: list[str] = field(default_factory=list)
+    # Set by `open_container`.
+    name: str = "the data"
+    format: str = "data"
+    _loaded: dict[str, Any] = field(default_factory=dict)
+
+    def find(self, name: str) -> str | None:
+        """The key that is `name`, or else the one that differs only in case or leading groups."""
+        if name in self.entries:
+            return name
+        wanted = _parts(name)
+        found = [key for key in self.entries if _parts(key) == wanted]
+        found = found or [key for key in self.entries if _parts(key)[-len(wanted) :] == wanted]
+        if len(found) > 1:
+            raise ValueError(f"{self.name} has several keys like '{name}':\n{self.listing(found)}")
+        return found[0] if found else None
+
+    def key(self, name: str) -> str:
+        if (key := self.find(name)) is None:
+            raise ValueError(f"{self.name} has no '{name}'. It holds:\n{self.listing(self)}")
+        return key
+
+    def matching(self, patterns: Iterable[str], among: Collection[str]) -> list[str]:
+        """The keys that are named, alone or in lists with commas, and those `among` that match."""
+        keys = []
+        for text in patterns:
+            for pattern in [text] if text in self.entries else text.split(","):
+                found = [] if pattern in self.entries else among
+                keys += [key for key in found if fnmatchcase(key, pattern)] or [self.key(pattern)]
+        return list(dict.fromkeys(keys))
+
+    def candidates(self) -> list[str]:
+        """The keys that could be the data."""
+        return [key for key, entry in self.entries.items() if entry.is_data]
+
+    def vectors(self) -> list[str]:
+        """The keys that could be labels or times."""
+        return [key for key, entry in self.entries.items() if entry.rank == 1]
+
+    def pick(self, patterns: Sequence[str], reserved: Collection[str]) -> list[str]:
+        """The keys of the data, or none if they have to be guessed. `reserved` keys are labels."""
+        return self.matching(patterns, self.candidates()) if patterns else list(self.data_keys)
+
+    def listing(self, keys: Iterable[str]) -> str:
+        rows = [("", k, shape_text(self.entries[k].shape), self.entries[k].type) for k in keys]
+        more = f"\n  and {len(rows) - _MOST_LISTED} more" if len(rows) > _MOST_LISTED else ""
+        return table(rows[:_MOST_LISTED]) + more if rows else "  no arrays"
+
+    def __getitem__(self, name: str) -> Any:
+        key = self.key(name)
+        if key not in self._loaded:
+            with reading(self.name, self.format):
+                self._loaded[key] = self.entries[key].load()
+        return self._loaded[key]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.find(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __repr__(self) -> str:
+        return f"{printable(self.name)} ({self.format})\n{self.listing(self)}"
+
+
+def _parts(key: str) -> list[str]:
+    return re.split("[./]", key.strip().strip("/").casefold())
+
+
+class ContentError(ValueError):
+    """The file is sound, but does not hold what is needed. The message follows the file's name."""
+
+
+def room_for(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    try:
+        return allocate(shape, dtype)
+    except ValueError as error:
+        raise ContentError(error) from None
+
+
+@contextmanager
+def reading(name: str, format: str) -> Iterator[None]:
+    """Names the file in whatever a library raises for a damaged one, which can be of any type."""
+    try:
+        yield
+    except ContentError as error:
+        raise ValueError(f"{name}: {error}") from None
+    except (ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        cause = str(error).strip().split("\n")[0] or type(error).__name__
+        raise ValueError(
+            f"{name} cannot be read as {format}, and may be truncated or damaged: {cause}"
+        ) from error

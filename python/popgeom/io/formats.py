@@ -1,0 +1,63 @@
+"""Which reader opens which file. A reader's module, and its library, load only when needed."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+from popgeom._files import PathLike
+from popgeom.io.container import Container, Request, reading
+
+# A reader is "module.function" in this package, and takes a Path and a Request.
+# The format's name, its reader, and its suffixes.
+_FILES = [
+    ("a NumPy array", "numpy_files.open_npy", ".npy"),
+    ("a NumPy archive", "numpy_files.open_npz", ".npz"),
+]
+# The format's name, its reader, and a file that marks such a folder. The first match is taken.
+_FOLDERS: list[tuple[str, str, str]] = []
+
+SUFFIXES = {suffix: (name, reader) for name, reader, known in _FILES for suffix in known.split()}
+
+
+def split_source(source: PathLike) -> tuple[Path, str | None]:
+    """FILE or FILE:KEY. Either may hold colons of its own."""
+    text = os.fspath(source)
+    cuts = [len(text), *(i for i in reversed(range(1, len(text))) if text[i] == ":")]
+    for cut in cuts:
+        # Unlike Path.exists, this is false for a name too long to be a file's.
+        if text and os.path.exists(path := Path(text[:cut]).expanduser()):  # noqa: PTH110
+            return path, text[cut + 1 :] or None
+    raise FileNotFoundError(text)
+
+
+def open_container(path: Path, request: Request) -> Container:
+    format, reader = _format_of(path)
+    module, function = reader.split(".")
+    with reading(str(path), format):
+        container: Container = getattr(import_module(f"popgeom.io.{module}"), function)(
+            path, request
+        )
+    container.name, container.format = str(path), format
+    return container
+
+
+def open_source(source: PathLike, request: Request) -> tuple[Container, str | None]:
+    try:
+        path, key = split_source(source)
+    except FileNotFoundError:
+        raise ValueError(f"there is no file {source}") from None
+    return open_container(path, request), key
+
+
+def _format_of(path: Path) -> tuple[str, str]:
+    if path.is_dir():
+        for name, reader, marker in _FOLDERS:
+            if (path / marker).exists():
+                return name, reader
+    if path.suffix.lower() not in SUFFIXES:
+        raise ValueError(
+            f"{path} is of no format that popgeom reads. Those end in {', '.join(SUFFIXES)}"
+        )
+    if path.stat().st_size == 0:
+        raise ValueError(f"{path} is empty")
+    return SUFFIXES[path.suffix.lower()]

@@ -1,0 +1,101 @@
+"""Finding the data, labels and times that the user did not name. Any doubt is an error."""
+
+import math
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from popgeom._labels import Labels
+from popgeom.io.container import Container, Entry
+from popgeom.layouts.options import Layout, option
+
+
+def data_key(container: Container, layout: Layout, label_count: int | None) -> str:
+    entries = container.entries
+    keys = container.candidates()
+    if not keys:
+        for key in container:
+            if entries[key].type == "object":
+                container[key]  # Its reader says why it cannot be read.
+        raise ValueError(
+            f"{container.name} holds no samples × features array of numbers, with a row for each "
+            f"trial or stimulus. It holds:\n{container.listing(container)}"
+        )
+    if layout.time_axis is not None or layout.class_axis is not None:
+        keys = [key for key in keys if len(entries[key].shape) > 2] or keys
+    keys = [key for key in keys if label_count in entries[key].shape] or keys
+    if len(keys) > 1:
+        raise ValueError(
+            f"{container.name} holds several arrays that could be the data. Name one with "
+            f"FILE:KEY or {option('data', ...)}, or all with --data '*':\n{container.listing(keys)}"
+        )
+    return keys[0]
+
+
+def label_key(
+    container: Container, counts: Collection[int], taken: Collection[str] = ()
+) -> str | None:
+    """The one vector that has any of `counts` labels, or None if there is none."""
+    keys = label_candidates(container, counts, taken)
+    if len(keys) > 1:
+        raise ValueError(
+            f"{container.name} holds several arrays that could be the labels. Name one with "
+            f"{option('labels', ...)}:\n{container.listing(keys)}"
+        )
+    return keys[0] if keys else None
+
+
+def label_candidates(
+    container: Container, counts: Collection[int], taken: Collection[str] = ()
+) -> list[str]:
+    if container.label_key is not None:
+        return [container.label_key]
+    vectors = [key for key in container.vectors() if key not in taken]
+    named = [key for key in vectors if re.split("[./]", key.lower())[-1] in ("label", "labels")]
+    fitting = [key for key in vectors if _length(container.entries[key]) in counts]
+    if named_and_fitting := [key for key in named if key in fitting]:
+        return named_and_fitting
+    # Poor candidates are kept where there is no other, as their own message is the clearest.
+    plausible = [key for key in fitting if _names_classes(container, key)]
+    return plausible or named or [key for key in fitting if _may_stand_alone(container, key)]
+
+
+def _length(entry: Entry) -> int:
+    return math.prod(entry.shape)
+
+
+def _names_classes(container: Container, key: str) -> bool:
+    if container.entries[key].type == "object":
+        return False
+    values = np.ravel(container[key])
+    if values.dtype.kind == "f":
+        values = values[np.isfinite(values)]
+    if values.dtype.kind == "O":
+        values = values.astype(str)
+    return 1 < len(Labels.of(values).names) <= max(2, 0.9 * len(values))
+
+
+def _may_stand_alone(container: Container, key: str) -> bool:
+    """Unreadable, or one class. Row numbers and measurements, all different, are never guessed."""
+    if container.entries[key].type == "object":
+        return True
+    values = np.ravel(container[key])
+    return bool(np.all(values == values[0]))
+
+
+def time_key(container: Container, data: Entry, axis: int) -> str | None:
+    """The one rising vector of numbers that can only belong to the time axis."""
+    if not isinstance(axis, int) or not -len(data.shape) <= axis < len(data.shape):
+        return None
+    if data.axes:
+        keys = [k for k in container.vectors() if container.entries[k].axes == (data.axes[axis],)]
+    elif data.shape.count(data.shape[axis]) == 1:
+        keys = [k for k in container.vectors() if _length(container.entries[k]) == data.shape[axis]]
+    else:
+        return None
+    keys = [key for key in keys if container.entries[key].type.startswith(("int", "uint", "float"))]
+    keys = [key for key in keys if np.all(np.diff(np.ravel(container[key]).astype(float)) > 0)]
+    if len(keys) > 1:
+        keys = [key for key in keys if "start" in key.lower()]
+    return keys[0] if len(keys) == 1 else None

@@ -1,0 +1,1 @@
+"""From arrays as they were recorded to the samples × features that the estimators take."""

@@ -1,0 +1,116 @@
+"""Which axis runs over samples, which over units and which over time."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom._arrays import LARGE_BYTES, as_array, as_matrix
+from popgeom._population import Population
+from popgeom.layouts.manifolds import from_manifolds
+from popgeom.layouts.options import Layout, option
+from popgeom.layouts.recording import Recording
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    return " × ".join(map(str, shape)) or "one value"
+
+
+def oriented(recording: Recording, layout: Layout, notes: list[str]) -> Recording:
+    """As samples × features, or as samples × units × time with `time_axis` 2."""
+    values = recording.values
+    if isinstance(values, Population):
+        if values.features is None:
+            _sample_axis(recording, [0], layout)
+            return recording
+        values = values.features
+    array = as_array(values)
+    if array.ndim < 2 or array.size == 0:
+        as_matrix(array)
+    if layout.class_axis is not None:
+        return _by_class(recording, array, layout, notes)
+
+    time_axis = recording.time_axis if layout.time_axis is None else layout.time_axis
+    if time_axis is not None and not (layout.flatten and layout.time_axis is None):
+        time_axis = _axis(array, time_axis, "time_axis", recording.name)
+    else:
+        time_axis = None
+    axes = [axis for axis in range(array.ndim) if axis != time_axis]
+    samples = _sample_axis(replace(recording, values=array), axes, layout)
+    others = [axis for axis in axes if axis != samples]
+    described = f"{recording.name} ({shape_text(array.shape)})"
+    if samples != 0 and array.ndim == 2:
+        notes.append(f"{described} was read as features × samples, and transposed.")
+    elif samples != 0:
+        notes.append(f"{described} was read with its samples along axis {samples}.")
+
+    if sum(array.shape[axis] > 1 for axis in others) > 1:
+        if array.ndim == 3 and not layout.flatten:
+            raise ValueError(
+                f"{described} has three axes. If one is time, name it, counting from 0, as in "
+                f"{option('time_axis', others[-1])}; if both beside the samples' hold features, "
+                f"use {option('flatten')}"
+            )
+        features = shape_text(tuple(array.shape[axis] for axis in others))
+        notes.append(f"The {features} values of each sample of {recording.name} were flattened.")
+    time = [] if time_axis is None else [time_axis]
+    array = array.transpose(samples, *others, *time)
+    # Wide data enter only through inner products, so the features' order may be the one on disk.
+    in_place = array.flags.f_contiguous and array.nbytes > LARGE_BYTES
+    shape = (len(array), -1, *array.shape[len(axes) :])
+    array = array.reshape(shape, order="F" if in_place else "C")
+    return replace(recording, values=array, sample_axis=0, time_axis=2 if time else None)
+
+
+def _axis(array: NDArray[Any], axis: int, name: str, owner: str) -> int:
+    described = f"{owner} is {shape_text(array.shape)}"
+    if array.ndim < 3:
+        raise ValueError(f"{name} needs an array of three axes, and {described}")
+    if not isinstance(axis, int | np.integer) or not -array.ndim <= axis < array.ndim:
+        raise ValueError(f"{name} cannot be {axis!r}: {described}, and axes count from 0")
+    return int(axis) % array.ndim
+
+
+def _sample_axis(recording: Recording, axes: list[int], layout: Layout) -> int:
+    shape = recording.values.shape
+    described = f"{recording.name} ({shape_text(shape)})"
+    if recording.labels is None:
+        hint = f". If an axis runs over classes, name it with {option('class_axis', ...)}"
+        raise ValueError(
+            f"{described} has no labels: give one for each sample with {option('labels', ...)}"
+            + (hint if len(shape) == 3 else "")
+        )
+    if recording.sample_axis in axes:
+        axes = [recording.sample_axis]
+    elif layout.transpose:
+        axes = axes[-1:]
+    count = len(recording.labels)
+    matching = [axis for axis in axes if shape[axis] == count]
+    if not matching:
+        raise ValueError(
+            f"there are {count} labels for {shape[axes[0]]} rows of data in {described}: "
+            "each row (sample) needs one label"
+        )
+    if len(matching) > 1 and matching[0] != axes[0]:
+        raise ValueError(
+            f"several axes of {described} match the {count} labels: put the samples first, or "
+            f"last with {option('transpose')}"
+        )
+    return matching[0]
+
+
+def _by_class(
+    recording: Recording, array: NDArray[Any], layout: Layout, notes: list[str]
+) -> Recording:
+    axis = _axis(array, layout.class_axis or 0, "class_axis", recording.name)
+    manifolds = np.moveaxis(array, axis, 0)
+    if layout.transpose:
+        manifolds = manifolds.swapaxes(1, 2)
+    values, labels = from_manifolds(list(manifolds), recording.labels)
+    padding = len(manifolds) * manifolds.shape[2] - len(values)
+    notes.append(
+        f"{recording.name} was read as {len(manifolds)} classes in {values.shape[1]} features"
+        + (f", less {padding} samples of NaN padding." if padding else ".")
+    )
+    return replace(recording, values=values, labels=labels, sample_axis=0)

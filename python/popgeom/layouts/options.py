@@ -1,0 +1,68 @@
+"""What the user says about the data. Each field is also a flag of the command line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Where a field takes values, a string names them: a key or column of the file, or a file.
+
+    Axes count from 0, in the array as it is stored.
+    """
+
+    # Which arrays, or which columns of a table: names, or patterns such as "layer*".
+    data: str | Sequence[str] | None = None
+    # Which rows and units: a mask, indices, or conditions such as "quality=good" and "snr>2".
+    rows: Any = None
+    units: Any = None
+
+    # The array is features × samples. This needs saying only where both axes match the labels.
+    transpose: bool = False
+    # Every axis but the samples' holds features.
+    flatten: bool = False
+    # The axis that runs over classes, in a NaN-padded array that is otherwise features × samples.
+    class_axis: int | None = None
+
+    # One representation for every `step` bins along this axis, each the sum of `window` bins.
+    time_axis: int | None = None
+    window: int = 1
+    step: int | None = None  # By default the window, so that none overlap.
+    times: Any = None  # One for each bin.
+    time_range: tuple[float, float] | None = None  # From the first, up to but without the second.
+
+    # One representation for each group of units, and for each condition of the rows.
+    unit_groups: Any = None
+    split_by: Any = None
+    # For recordings with trials of their own: merge their units, or cut them to equal sizes.
+    pseudo_population: bool = False
+    unpaired: bool = False
+
+    zscore: bool = False
+    drop_nan: Literal["rows", "features"] | None = None
+
+    # Spike times: the table of trials, its column that is time zero, and the seconds in a bin.
+    trials: str = "trials"
+    align: str = "start_time"
+    bin_width: float | None = None
+
+    # Text tables. The header and the decimal mark need saying only where a file is ambiguous.
+    header: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str = "utf-8-sig"
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "Layout":
+        known = [field.name for field in fields(cls)]
+        if unknown := [name for name in options if name not in known]:
+            raise TypeError(f"there is no option {unknown[0]}: the layout's are {', '.join(known)}")
+        return cls(**options)
+
+
+def option(name: str, value: object = True) -> str:
+    """An option as the command line and Python spell it, for messages."""
+    flag = "--" + name.replace("_", "-")
+    if value is ...:
+        return f"{flag} ({name}= in Python)"
+    return f"{flag}{'' if value is True else f' {value}'} ({name}={value!r} in Python)"
