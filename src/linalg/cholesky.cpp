@@ -1,0 +1,176 @@
+// Blocked by panels: LAPACK on the diagonal block, and threads across the rows below it.
+#include "linalg/cholesky.hpp"
+
+#include <cmath>
+
+#include "core/random.hpp"
+#include "linalg/products.hpp"
+#include "linalg/vectors.hpp"
+
+namespace popgeom {
+namespace {
+
+constexpr Index kPanel = 192;
+constexpr Index kRowsPerTask = 96;
+// A pivot's least share of the largest diagonal entry left, which bounds the growth of errors.
+constexpr double kPivotShare = 0.1;
+
+template <class T>
+bool cholesky_of(const Job& job, MatrixView<T> matrix) {
+  for (Index k = 0; k < matrix.rows; k += kPanel) {
+    const Index width = std::min(kPanel, matrix.rows - k);
+    const Index below = matrix.rows - k - width;
+    const auto diagonal = matrix.block(k, k, width, width);
+    if (!potrf(diagonal)) return false;
+    if (below == 0) break;
+    const auto panel = matrix.block(k + width, k, below, width);
+    job.parallel_ranges(below, kRowsPerTask, [&](Index first, Index count) {
+      divide_right(panel.row_range(first, count), transposed(diagonal));
+    });
+    lower_gram(job, panel, matrix.block(k + width, k + width, below, below), T{-1}, T{1});
+  }
+  return true;
+}
+
+class Pivoting {
+ public:
+  Pivoting(MatrixView<const double> matrix, std::span<const double> floor, Index max_rank)
+      : matrix_(matrix),
+        floor_(floor),
+        factor_(matrix.rows, max_rank),
+        order_(all_indices(matrix.rows)),
+        left_(matrix.rows) {
+    for (Index i = 0; i < matrix.rows; ++i) left_[i] = matrix(i, i);
+  }
+
+  // False once no pivot is left.
+  bool add_panel(const Job& job) {
+    double largest = 0;
+    for (Index k = rank_; k < matrix_.rows; ++k) {
+      const Index row = order_[k];
+      if (left_[row] > floor_[row]) largest = std::max(largest, left_[row]);
+    }
+    if (largest == 0 || rank_ == factor_.cols()) return false;
+    const auto usable = [&](Index row, double left) {
+      return left > floor_[row] && left >= kPivotShare * largest;
+    };
+    std::vector<Index> candidates;
+    std::copy_if(order_.begin() + rank_, order_.end(), std::back_inserter(candidates),
+                 [&](Index row) { return usable(row, left_[row]); });
+    std::ranges::sort(candidates);
+    candidates.resize(std::min(std::ssize(candidates), kPanel));
+    bring_forward(candidates);
+
+    // Factor the candidates' block, passing over those that earlier ones explain.
+    const Index count = std::ssize(candidates);
+    Matrix<double> block(count, count);
+    schur_complement(rank_, candidates, block);
+    Matrix<double> triangle(count, count, 0.0);
+    std::vector<Index> kept;
+    std::vector<Index> pivots;
+    for (Index c = 0; c < count && rank_ + std::ssize(kept) < factor_.cols(); ++c) {
+      const Index size = std::ssize(kept);
+      const auto row = triangle.row(size);
+      for (Index j = 0; j < size; ++j) {
+        row[j] = (block(c, kept[j]) - dot(row.first(j), triangle.row(j))) / triangle(j, j);
+      }
+      const double left = block(c, c) - squared_norm(row.first(size));
+      left_[candidates[c]] = block(c, c);
+      if (!usable(candidates[c], left)) continue;
+      row[size] = std::sqrt(left);
+      kept.push_back(c);
+      pivots.push_back(candidates[c]);
+    }
+    bring_forward(pivots);
+    const Index size = std::ssize(pivots);
+    if (size > 0) fill_columns(job, pivots, triangle.view().block(0, 0, size, size));
+    return true;
+  }
+
+  PivotedCholesky finish(const Job& job) {
+    job.parallel_ranges(rank_, kRowsPerTask, [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        std::ranges::fill(factor_.row(i).first(rank_).subspan(i + 1), 0.0);
+      }
+    });
+    if (rank_ < factor_.cols()) factor_ = Matrix<double>(factor_.view().col_range(0, rank_));
+    return {std::move(factor_), std::move(order_)};
+  }
+
+ private:
+  void bring_forward(std::span<const Index> rows) {
+    for (Index k = 0; k < std::ssize(rows); ++k) {
+      const Index to = rank_ + k;
+      const Index from = std::find(order_.begin() + to, order_.end(), rows[k]) - order_.begin();
+      if (from == to) continue;
+      std::swap(order_[to], order_[from]);
+      std::ranges::swap_ranges(factor_.row(to).first(rank_), factor_.row(from).first(rank_));
+    }
+  }
+
+  // For the rows from place `first` on, against `columns`, which have been brought forward.
+  void schur_complement(Index first, std::span<const Index> columns, MatrixView<double> out) {
+    for (Index i = 0; i < out.rows; ++i) {
+      for (Index j = 0; j < out.cols; ++j) out(i, j) = matrix_(order_[first + i], columns[j]);
+    }
+    gemm(factor_.view().block(first, 0, out.rows, rank_),
+         transposed(factor_.view().block(rank_, 0, out.cols, rank_)), out, -1, 1);
+  }
+
+  void fill_columns(const Job& job, std::span<const Index> pivots, MatrixView<double> triangle) {
+    const Index size = triangle.rows;
+    for (Index i = 0; i < size; ++i) std::ranges::copy(triangle.row(i), &factor_(rank_ + i, rank_));
+    const Index start = rank_ + size;
+    job.parallel_ranges(matrix_.rows - start, kRowsPerTask, [&](Index first, Index count) {
+      const auto out = factor_.view().block(start + first, rank_, count, size);
+      schur_complement(start + first, pivots, out);
+      divide_right(out, transposed(triangle));
+      for (Index i = 0; i < count; ++i)
+        left_[order_[start + first + i]] -= squared_norm(out.row(i));
+    });
+    rank_ += size;
+  }
+
+  MatrixView<const double> matrix_;
+  std::span<const double> floor_;
+  Matrix<double> factor_;
+  std::vector<Index> order_;
+  std::vector<double> left_;
+  Index rank_ = 0;
+};
+
+}  // namespace
+
+bool cholesky(const Job& job, MatrixView<double> matrix) { return cholesky_of(job, matrix); }
+bool cholesky(const Job& job, MatrixView<float> matrix) { return cholesky_of(job, matrix); }
+
+Matrix<float> cholesky_inverse(const Job& job, MatrixView<const float> factor) {
+  const Index n = factor.rows;
+  // The transposed inverse of the factor is upper triangular, so each strip starts at the diagonal.
+  Matrix<float> upper(n, n);
+  job.parallel_ranges(n, kPanel, [&](Index first, Index count) {
+    const auto strip = upper.view().block(first, first, count, n - first);
+    for (Index i = 0; i < count; ++i) {
+      std::ranges::fill(strip.row(i), 0.0F);
+      strip(i, i) = 1;
+    }
+    divide_right(strip, transposed(factor.block(first, first, n - first, n - first)));
+  });
+  Matrix<float> inverse(n, n);
+  job.parallel_ranges(n, kPanel, [&](Index first, Index count) {
+    gemm(upper.view().block(first, first, count, n - first),
+         transposed(upper.view().block(0, first, first + count, n - first)),
+         inverse.view().block(first, 0, count, first + count));
+  });
+  mirror_lower(job, inverse);
+  return inverse;
+}
+
+PivotedCholesky pivoted_cholesky(const Job& job, MatrixView<const double> matrix,
+                                 std::span<const double> floor, Index max_rank) {
+  Pivoting pivoting(matrix, floor, std::min(max_rank, matrix.rows));
+  while (pivoting.add_panel(job)) job.checkpoint();
+  return pivoting.finish(job);
+}
+
+}  // namespace popgeom

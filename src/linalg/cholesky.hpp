@@ -1,0 +1,29 @@
+// Cholesky factorisations spread over a Job's threads.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "popgeom/job.hpp"
+
+namespace popgeom {
+
+// Replaces the lower triangle with its factor. False if the matrix is not positive definite.
+bool cholesky(const Job& job, MatrixView<double> matrix);
+bool cholesky(const Job& job, MatrixView<float> matrix);
+
+// inverse(factor factor'), whole.
+Matrix<float> cholesky_inverse(const Job& job, MatrixView<const float> factor);
+
+struct PivotedCholesky {
+  Matrix<double> factor;     // Its row k belongs to row order[k]. One column for each pivot.
+  std::vector<Index> order;  // The pivots come first.
+};
+
+// Factors a whole positive semi-definite matrix until what is left of each diagonal entry is at
+// most its `floor`. Pivots follow the rows' own order where that is stable, not the largest
+// diagonal as in LAPACK, so that similar matrices get similar factors.
+PivotedCholesky pivoted_cholesky(const Job& job, MatrixView<const double> matrix,
+                                 std::span<const double> floor, Index max_rank);
+
+}  // namespace popgeom

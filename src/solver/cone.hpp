@@ -1,0 +1,54 @@
+// The one problem under every estimator: the projection of a vector onto the cone of a set of
+// points.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "popgeom/job.hpp"
+
+namespace popgeom {
+
+class Admm;
+
+enum class ConeMethod {
+  kAutomatic,
+  // An active-set method, one draw at a time.
+  kExact,
+  // ADMM on all draws at once, to a proven gap. Draws that it cannot finish are solved exactly.
+  kBatched
+};
+
+struct Projections {
+  std::vector<double> values;  // F, the squared length of each projection.
+  Matrix<double> weights;      // Draws by points: projection = sum of weight * sign * point.
+  // 1 where solving also proved that a hyperplane has every signed point strictly on one side.
+  std::vector<char> separated;
+  Index solved_exactly = 0;
+};
+
+class Cone {
+ public:
+  // One point in each row.
+  Cone(Matrix<double> points, ConeMethod method, const Job& job);
+  ~Cone();
+  Cone(const Cone&) = delete;
+  Cone& operator=(const Cone&) = delete;
+
+  // The points at unit length, and their lengths before.
+  MatrixView<const double> directions() const { return directions_; }
+  std::span<const double> lengths() const { return lengths_; }
+
+  // One draw in each row of `targets` and, unless it is empty, of `signs`, which multiply the
+  // points. Throws std::runtime_error rather than return a value that has not converged.
+  Projections project(MatrixView<const double> targets, MatrixView<const double> signs,
+                      const Job& job);
+
+ private:
+  Matrix<double> directions_;
+  std::vector<double> lengths_;
+  Matrix<double> gram_;  // Empty where it would be large.
+  std::unique_ptr<Admm> admm_;
+};
+
+}  // namespace popgeom

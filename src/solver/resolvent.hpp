@@ -1,0 +1,26 @@
+// Products with inverse(G + rho I) in float32, where G holds the inner products of some rows.
+#pragma once
+
+#include "popgeom/job.hpp"
+
+namespace popgeom {
+
+class Resolvent {
+ public:
+  Resolvent(MatrixView<const double> rows, const Job& job);
+
+  // False, and unusable until the next success, if rho is too small for float32.
+  bool factor(double rho, const Job& job);
+  // For each row of `in`.
+  void apply(MatrixView<const float> in, MatrixView<float> out, const Job& job) const;
+
+ private:
+  // With many more rows than columns, the Woodbury identity needs only the smaller Gram matrix.
+  bool tall_;
+  float rho_ = 0;
+  Matrix<float> rows_;
+  Matrix<float> gram_;
+  Matrix<float> inverse_;
+};
+
+}  // namespace popgeom
