@@ -50,5 +50,11 @@ MatrixResult to_numpy(Matrix<double> matrix);
 
 void bind_job(nb::module_& module);
 void bind_population(nb::module_& module);
+void bind_capacity(nb::module_& module);
+void bind_mean_field(nb::module_& module);
+void bind_simulated_capacity(nb::module_& module);
+void bind_analysis(nb::module_& module);
+void bind_capacity_change(nb::module_& module);
+void bind_cone(nb::module_& module);
 
 }  // namespace popgeom::bindings

@@ -8,4 +8,10 @@ NB_MODULE(_core, module) {
   module.attr("version") = POPGEOM_VERSION;
   bind_job(module);
   bind_population(module);
+  bind_capacity(module);
+  bind_mean_field(module);
+  bind_simulated_capacity(module);
+  bind_analysis(module);
+  bind_capacity_change(module);
+  bind_cone(module);
 }

@@ -36,6 +36,8 @@ class Population {
 
   // With features: out(i, j) is feature first_col + j of row which[i]. See ArrayView::read.
   void read(std::span<const Index> which, Index first_col, MatrixView<double> out) const;
+  // Reads every value, for the error that read() would throw.
+  void require_finite(const Job& job = Job()) const;
   // With features: all of them, as float64.
   Matrix<double> to_matrix(const Job& job = Job()) const;
   double epsilon() const { return array_.epsilon(); }

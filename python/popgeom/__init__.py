@@ -4,12 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from popgeom._analyze import analyze as analyze
+    from popgeom._capacity import ball_capacity as ball_capacity
+    from popgeom._capacity import capacity as capacity
+    from popgeom._capacity import mean_field as mean_field
+    from popgeom._capacity import point_capacity as point_capacity
+    from popgeom._capacity import simulated_capacity as simulated_capacity
     from popgeom._population import Population as Population
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
 
 # Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
 _MODULE_OF = {
     "Population": "_population",
+    "ball_capacity": "_capacity",
+    "point_capacity": "_capacity",
+    "simulated_capacity": "_capacity",
+    "mean_field": "_capacity",
+    "capacity": "_capacity",
+    "analyze": "_analyze",
     "from_manifolds": "layouts.manifolds",
 }
 __all__ = sorted(_MODULE_OF)

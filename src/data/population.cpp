@@ -121,6 +121,14 @@ void Population::read(std::span<const Index> which, Index first_col, MatrixView<
   }
 }
 
+void Population::require_finite(const Job& job) const {
+  if (!has_features()) return;
+  job.parallel_ranges(rows(), 64, [&](Index first, Index count) {
+    Matrix<double> values(1, features());
+    for (Index i = first; i < first + count; ++i) read({&i, 1}, 0, values);
+  });
+}
+
 Matrix<double> Population::to_matrix(const Job& job) const {
   require_memory(8.0 * static_cast<double>(rows()) * static_cast<double>(features()),
                  sentence("a copy of ", rows(), " samples by ", features(), " features"),

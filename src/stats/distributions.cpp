@@ -10,12 +10,6 @@
 namespace popgeom {
 namespace {
 
-// std::lgamma writes its sign to a global, which is a race between threads.
-double log_gamma(double x) {
-  int sign = 0;
-  return lgamma_r(x, &sign);
-}
-
 // The continued fraction of DLMF 8.17.22, by Lentz's method. It is quick for x below the mean.
 double beta_fraction(double x, double a, double b) {
   const auto nonzero = [](double value) { return std::abs(value) < 1e-300 ? 1e-300 : value; };
@@ -36,6 +30,12 @@ double beta_fraction(double x, double a, double b) {
 }
 
 }  // namespace
+
+// std::lgamma writes its sign to a global, which is a race between threads.
+double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
 
 double normal_density(double x) { return std::exp(-0.5 * x * x) / std::sqrt(2 * std::numbers::pi); }
 

@@ -3,6 +3,7 @@
 
 namespace popgeom {
 
+double log_gamma(double x);
 double normal_density(double x);
 double normal_cdf(double x);
 // The regularised incomplete beta function.

@@ -39,6 +39,8 @@ def main() -> None:
         app(prog_name="popgeom")
     except (ValueError, OSError, ImportError) as error:
         _fail(str(error), status=2)
+    except RuntimeError as error:
+        _fail(str(error), status=1)
     except MemoryError:
         _fail("out of memory: use fewer samples, or a larger machine", status=1)
 

@@ -1,0 +1,33 @@
+// simulated_capacity.hpp.
+#include "popgeom/simulated_capacity.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_simulated_capacity(nb::module_& module) {
+  nb::class_<SimulationOptions>(module, "SimulationOptions")
+      .def(nb::init<>())
+      .def_rw("seed", &SimulationOptions::seed)
+      .def_rw("precision", &SimulationOptions::precision)
+      .def_rw("sample_neurons", &SimulationOptions::sample_neurons);
+  nb::class_<SeparabilityCurve>(module, "SeparabilityCurve")
+      .def_ro("dimensions", &SeparabilityCurve::dimensions)
+      .def_ro("separable_fraction", &SeparabilityCurve::separable_fraction)
+      .def_ro("low", &SeparabilityCurve::low)
+      .def_ro("high", &SeparabilityCurve::high);
+  nb::class_<SimulationResult>(module, "SimulationResult")
+      .def_ro("capacity", &SimulationResult::capacity)
+      .def_ro("capacity_mc_se", &SimulationResult::capacity_mc_se)
+      .def_ro("critical_dimension", &SimulationResult::critical_dimension)
+      .def_ro("separable", &SimulationResult::separable)
+      .def_ro("capacity_upper_bound", &SimulationResult::capacity_upper_bound)
+      .def_ro("curve", &SimulationResult::curve)
+      .def_ro("trials", &SimulationResult::trials)
+      .def_ro("decisions", &SimulationResult::decisions)
+      .def_ro("conflicting_rows", &SimulationResult::conflicting_rows)
+      .def_ro("options", &SimulationResult::options);
+  module.def("simulated_capacity", &simulated_capacity, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

@@ -1,0 +1,96 @@
+"""The three capacity estimators, and the closed forms."""
+
+from typing import Any, Literal
+
+from popgeom import _core
+from popgeom._inputs import labelled
+from popgeom._job import Progress, fill, job
+from popgeom.results.capacity import Capacity, MeanField, SimulatedCapacity
+
+Rank = int | Literal["auto"]
+
+_JOINT = _core.CapacityOptions()
+_MEAN_FIELD = _core.MeanFieldOptions()
+_SIMULATION = _core.SimulationOptions()
+
+
+def native_rank(rank: Rank) -> int | None:
+    return None if rank == "auto" else rank
+
+
+def capacity(
+    X: Any,
+    labels: Any = None,
+    seed: int = _JOINT.seed,
+    *,
+    precision: float = _JOINT.precision,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> Capacity:
+    """Joint manifold capacity: the classes that a linear readout could separate, per feature.
+
+    `X` is samples × features, or a Population. Draws go on until the Monte Carlo standard error is
+    `precision` of the estimate.
+    """
+    population, named = labelled(X, labels)
+    options = fill(_core.CapacityOptions(), seed=seed, precision=precision)
+    with job(threads, progress, "Joint capacity") as work:
+        return Capacity.build(_core.capacity(population, named.classes, options, work))
+
+
+def mean_field(
+    X: Any,
+    labels: Any = None,
+    kappa: float = _MEAN_FIELD.kappa,
+    draws: int = _MEAN_FIELD.draws,
+    rank: Rank = "auto",
+    seed: int = _MEAN_FIELD.seed,
+    *,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> MeanField:
+    """Mean-field capacity, radius and dimension, for each class and pooled.
+
+    `kappa` is the margin. `rank` directions that the centres share are projected out first; "auto"
+    takes as many as leaves the centres least correlated.
+    """
+    population, named = labelled(X, labels)
+    options = fill(
+        _core.MeanFieldOptions(), seed=seed, kappa=kappa, draws=draws, rank=native_rank(rank)
+    )
+    with job(threads, progress, "Mean-field capacity") as work:
+        native = _core.mean_field(population, named.classes, options, work)
+    return MeanField.build(native, labels=named.names)
+
+
+def simulated_capacity(
+    X: Any,
+    labels: Any = None,
+    seed: int = _SIMULATION.seed,
+    *,
+    precision: float = _SIMULATION.precision,
+    sample_neurons: bool = _SIMULATION.sample_neurons,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> SimulatedCapacity:
+    """Capacity from the number of random dimensions in which half of the dichotomies separate.
+
+    The dimensions are Gaussian mixtures of all features or, with `sample_neurons`, single ones.
+    """
+    population, named = labelled(X, labels)
+    options = fill(
+        _core.SimulationOptions(), seed=seed, precision=precision, sample_neurons=sample_neurons
+    )
+    with job(threads, progress, "Simulated capacity") as work:
+        native = _core.simulated_capacity(population, named.classes, options, work)
+    return SimulatedCapacity.build(native)
+
+
+def point_capacity(kappa: float = 0) -> float:
+    """The capacity of random points at margin `kappa`: 2 at no margin."""
+    return _core.point_capacity(kappa)
+
+
+def ball_capacity(kappa: float, radius: float, dimension: float) -> float:
+    """The capacity of random balls. The radius is relative to the centre's length."""
+    return _core.ball_capacity(kappa, radius, dimension)

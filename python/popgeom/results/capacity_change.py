@@ -1,0 +1,12 @@
+"""The change in capacity between two representations of the same samples."""
+
+from dataclasses import dataclass
+
+from popgeom.results.analysis import Change, Estimates
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CapacityChange(Change):
+    before: Estimates
+    after: Estimates
+    samples_per_class: int

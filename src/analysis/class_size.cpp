@@ -1,0 +1,73 @@
+// Searches upwards from small sizes, where decisions are cheap.
+#include "analysis/class_size.hpp"
+
+#include "capacity/joint_sampler.hpp"
+#include "core/random.hpp"
+
+namespace popgeom {
+namespace {
+
+constexpr Index kDichotomiesPerSubset = 6;
+
+bool mostly_separable(const Representation& whole, Index size, std::uint64_t seed, const Job& job) {
+  constexpr Index kAllowedFailures = kSubsets * kDichotomiesPerSubset / 10;
+  Index failures = 0;
+  for (Index subset = 0; subset < kSubsets; ++subset) {
+    const Representation part = cut(whole, size, seed, subset);
+    const Frame frame = make_frame(part.population, part.classes, job.part(0));
+    failures +=
+        std::ranges::count(separable_dichotomies(frame, seed, subset * kDichotomiesPerSubset,
+                                                 kDichotomiesPerSubset, job),
+                           0);
+    if (failures > kAllowedFailures) return false;
+    // So many successes in a row are unlikely below nine in ten.
+    if (failures == 0 && subset + 1 == kSubsets / 2) break;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Index> subset_rows(const Classes& classes, Index samples_per_class, std::uint64_t seed,
+                               Index subset) {
+  return classes.sample_rows(samples_per_class, derive_seed(seed, "subset", subset));
+}
+
+Representation cut(const Representation& whole, Index samples_per_class, std::uint64_t seed,
+                   Index subset) {
+  const std::vector<Index> rows = subset_rows(whole.classes, samples_per_class, seed, subset);
+  return {whole.name, whole.population.subset(rows), whole.classes.subset(rows)};
+}
+
+std::optional<Index> largest_separable_size(std::span<const Representation> representations,
+                                            Index too_many, std::uint64_t seed, const Job& job) {
+  Index size = 0;
+  for (const Representation& one : representations) {
+    const auto works = [&](Index candidate) { return mostly_separable(one, candidate, seed, job); };
+    if (size > 0 && works(size)) continue;
+    if (size > 0) too_many = size;
+    for (size = 0; size + 1 < too_many;) {
+      const Index candidate = std::min(2 * size + 1, (size + too_many) / 2);
+      (works(candidate) ? size : too_many) = candidate;
+    }
+    if (size == 0) return std::nullopt;
+  }
+  return size;
+}
+
+void for_each_problem(const Job& job, Index count, std::span<const Representation> representations,
+                      std::optional<Index> samples_per_class,
+                      const std::function<void(Index)>& task) {
+  const auto small = [&](const Representation& one) {
+    const Index rows = std::min(
+        one.classes.rows(), one.classes.count() * samples_per_class.value_or(one.classes.rows()));
+    return rows * std::min(rows, one.population.features()) < 2'000'000;
+  };
+  if (count >= 2 * Index{job.threads()} && std::ranges::all_of(representations, small)) {
+    job.parallel_for(count, task);
+    return;
+  }
+  for (Index i = 0; i < count; ++i) task(i);
+}
+
+}  // namespace popgeom

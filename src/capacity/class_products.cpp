@@ -1,0 +1,225 @@
+// Each product is taken after centring, so a shared offset costs no precision.
+#include "capacity/class_products.hpp"
+
+#include <cmath>
+
+#include "core/check.hpp"
+#include "core/memory.hpp"
+#include "linalg/products.hpp"
+#include "linalg/vectors.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+namespace {
+
+constexpr Index kBlockValues = 48'000;  // A block of a class stays in the second-level cache.
+constexpr double kProductRounding = 1e-15;
+
+Index block_width(Index rows) { return std::max<Index>(264, kBlockValues / rows / 8 * 8); }
+
+std::vector<double> subtract_mean_row(MatrixView<double> rows) {
+  std::vector<double> mean(rows.cols);
+  for (Index i = 0; i < rows.rows; ++i) add_scaled(mean, ratio(1, rows.rows), rows.row(i));
+  for (Index i = 0; i < rows.rows; ++i) add_scaled(rows.row(i), -1, mean);
+  return mean;
+}
+
+}  // namespace
+
+ClassProducts::ClassProducts(const Population& population, const Classes& classes, const Job& job)
+    : population_(population), classes_(classes), centre_with_mean_(classes.count()) {
+  classes.require_rows(population.rows());
+  const auto count = static_cast<double>(classes.count());
+  const auto width =
+      static_cast<double>(population.has_features() ? population.features() : population.rows());
+  require_memory(8 * count * (width + 6 * count),
+                 sentence("the centres of ", classes.count(), " classes"),
+                 "use fewer classes, and check that the labels are not one for each sample");
+  if (population.has_features()) {
+    centres_from_features(job);
+  } else {
+    centres_from_products(job);
+  }
+}
+
+void ClassProducts::centres_from_features(const Job& job) {
+  const Index features = population_.features();
+  centres_ = Matrix<double>(classes_.count(), features);
+  // Sums go by way of one row, which leaves a constant feature exactly zero.
+  std::vector<double> start(features);
+  population_.read(classes_.members(0).first(1), 0, {start.data(), 1, features, features});
+  job.parallel_for(classes_.count(), [&](Index c) {
+    Matrix<double> buffer(1, std::min<Index>(features, 2048));
+    std::ranges::fill(centres_.row(c), 0.0);
+    for (Index j = 0; j < features; j += buffer.cols()) {
+      const auto piece = buffer.view().col_range(0, std::min(buffer.cols(), features - j));
+      for (const Index& row : classes_.members(c)) {
+        population_.read({&row, 1}, j, piece);
+        add_scaled(piece.row(0), -1, std::span(start).subspan(j));
+        add_scaled(centres_.row(c).subspan(j, piece.cols), ratio(1, classes_.size(c)),
+                   piece.row(0));
+      }
+      job.checkpoint();
+    }
+    job.advance(ratio(1, classes_.count()));
+  });
+  mean_ = subtract_mean_row(centres_);
+  add_scaled(mean_, 1, start);
+  centre_gram_ = gram(job, centres_);
+  gemv(centres_, mean_, centre_with_mean_);
+  mean_squared_norm_ = squared_norm(mean_);
+}
+
+void ClassProducts::centres_from_products(const Job& job) {
+  const InnerProducts& products = population_.products();
+  const Index count = classes_.count();
+  centres_ = Matrix<double>(count, population_.rows(), 0.0);
+  std::vector<double> with_reference(count);
+  job.parallel_for(count, [&](Index c) {
+    const double weight = ratio(1, classes_.size(c));
+    for (const Index row : classes_.members(c)) {
+      const auto stored = products.gram.row(population_.stored_row(row));
+      for (Index j = 0; j < centres_.cols(); ++j) {
+        centres_(c, j) += weight * stored[population_.stored_row(j)];
+      }
+      with_reference[c] += weight * products.offset[population_.stored_row(row)];
+    }
+  });
+  const auto class_means = [&](std::span<const double> values, std::span<double> out) {
+    std::ranges::fill(out, 0.0);
+    for (Index j = 0; j < std::ssize(values); ++j) out[classes_.of(j)] += values[j];
+    for (Index c = 0; c < count; ++c) out[c] *= ratio(1, classes_.size(c));
+    const double overall = mean(out);
+    for (double& value : out) value -= overall;
+    return overall;
+  };
+  const double mean_squared = class_means(subtract_mean_row(centres_), centre_with_mean_);
+  centre_gram_ = Matrix<double>(count, count);
+  for (Index c = 0; c < count; ++c) class_means(centres_.row(c), centre_gram_.row(c));
+  mirror_lower(job, centre_gram_);
+
+  const double mean_with_reference = mean(with_reference);
+  for (Index c = 0; c < count; ++c) centre_with_mean_[c] += with_reference[c] - mean_with_reference;
+  mean_squared_norm_ = mean_squared + 2 * mean_with_reference + products.offset_squared_norm;
+  job.advance(1);
+}
+
+Matrix<double> ClassProducts::uncentred_centre_gram() const {
+  Matrix<double> result = centre_gram_;
+  for (Index a = 0; a < result.rows(); ++a) {
+    for (Index b = 0; b < result.cols(); ++b) {
+      result(a, b) += centre_with_mean_[a] + centre_with_mean_[b] + mean_squared_norm_;
+    }
+  }
+  return result;
+}
+
+void ClassProducts::project_out(MatrixView<const double> combinations, const Job& job) {
+  directions_ = Matrix<double>(combinations.rows, centres_.cols());
+  if (combinations.rows > 0) multiply(job, combinations, centres_, directions_);
+}
+
+Matrix<double> ClassProducts::within_from_features(Index class_index, Matrix<double>& along,
+                                                   Rounding& rounding, const Job& job) const {
+  const auto members = classes_.members(class_index);
+  const Index size = std::ssize(members);
+  const Index features = population_.features();
+  const bool tall = size > features;
+  const double epsilon = population_.epsilon();
+  Matrix<double> buffer(size, tall ? features : std::min(features, block_width(size)));
+  Matrix<double> within(tall ? 0 : size, tall ? 0 : size);
+  std::vector<double> centre(buffer.cols());
+  for (Index j = 0; j < features; j += buffer.cols()) {
+    const auto block = buffer.view().col_range(0, std::min(buffer.cols(), features - j));
+    for (Index k = 0; k < block.cols; ++k) centre[k] = mean_[j + k] + centres_(class_index, j + k);
+    for (Index i = 0; i < size; ++i) {
+      population_.read(members.subspan(i, 1), j, block.row_range(i, 1));
+      rounding.total += square(epsilon) * squared_norm(block.row(i)) * ratio(1, size);
+      rounding.peak = std::max(rounding.peak, square(epsilon * max_abs(block.row(i))));
+      add_scaled(block.row(i), -1, centre);
+    }
+    if (along.cols() > 0) {
+      gemm(block, transposed(directions_.view().col_range(j, block.cols)), along, 1, 1);
+    }
+    if (!tall) syrk(block, within, 1, j == 0 ? 0 : 1);
+    job.checkpoint();
+  }
+  // The centre itself is good to a few roundings of float64.
+  rounding.of_products = square(kProductRounding) * mean_squared_norm_;
+  return tall ? std::move(buffer) : std::move(within);
+}
+
+Matrix<double> ClassProducts::within_from_products(Index class_index, Matrix<double>& along,
+                                                   Rounding& rounding) const {
+  const InnerProducts& products = population_.products();
+  const auto members = classes_.members(class_index);
+  const Index size = std::ssize(members);
+  Matrix<double> within(size, size);
+  for (Index i = 0; i < size; ++i) {
+    const Index stored = population_.stored_row(members[i]);
+    for (Index j = 0; j < size; ++j) {
+      within(i, j) = products.gram(stored, population_.stored_row(members[j]));
+    }
+    for (Index k = 0; k < along.cols(); ++k) along(i, k) = directions_(k, members[i]);
+    rounding.total += products.rounding[stored] * ratio(1, size);
+    rounding.peak = std::max(rounding.peak, products.rounding_peak[stored]);
+    rounding.of_products = std::max(rounding.of_products, kProductRounding * within(i, i));
+    const double row_mean = mean(within.row(i));
+    for (double& value : within.row(i)) value -= row_mean;
+  }
+  subtract_mean_row(within);
+  subtract_mean_row(along);
+  return within;
+}
+
+Manifold ClassProducts::manifold(Index class_index, const Job& job) const {
+  const Index size = classes_.size(class_index);
+  const auto side = static_cast<double>(std::min(size, population_.features()));
+  require_memory(8.0 * side * (3 * side + 3 * static_cast<double>(size)),
+                 sentence("a class of ", size, " samples"),
+                 "use fewer samples of each class (samples_per_class)");
+  Matrix<double> along(size, directions_.rows(), 0.0);
+  Rounding rounding;
+  Matrix<double> within = population_.has_features()
+                              ? within_from_features(class_index, along, rounding, job)
+                              : within_from_products(class_index, along, rounding);
+  const bool tall = within.cols() < size;
+  double energy = 0;
+  for (Index i = 0; i < size; ++i) energy += tall ? squared_norm(within.row(i)) : within(i, i);
+  Matrix<double> rows;
+  if (tall) {
+    if (along.cols() > 0) gemm(along, directions_, within, -1, 1);
+    rows = std::move(within);
+    within = gram(job, transposed(rows));
+  } else if (along.cols() > 0) {
+    syrk(along, within, -1, 1);
+  }
+  std::vector<double> scatter = symmetric_eigen(within);
+
+  // Rounding to the stored type adds a random matrix, whose largest singular value is about the
+  // longest row plus the longest column. Uniform rounding has a twelfth of the spacing squared.
+  const auto count = static_cast<double>(size);
+  const double floor =
+      std::max({square(std::sqrt(rounding.total) + std::sqrt(count * rounding.peak)) / 4,
+                10 * kProductRounding * energy, 10 * count * rounding.of_products});
+  const Index kept =
+      std::min<Index>(size - 1, scatter.end() - std::ranges::upper_bound(scatter, floor));
+  const auto axes = within.view().row_range(within.rows() - kept, kept);
+  scatter.erase(scatter.begin(), scatter.end() - kept);
+
+  Manifold result{.points = Matrix<double>(size, kept),
+                  .scatter = std::move(scatter),
+                  .centre_resolution = std::max({rounding.total / count, 10 * rounding.of_products,
+                                                 10 * kProductRounding * energy / count})};
+  if (tall) {
+    gemm(rows, transposed(axes), result.points);
+  } else {
+    for (Index k = 0; k < kept; ++k) {
+      const double length = std::sqrt(result.scatter[k]);
+      for (Index i = 0; i < size; ++i) result.points(i, k) = length * axes(k, i);
+    }
+  }
+  return result;
+}
+
+}  // namespace popgeom

@@ -1,0 +1,62 @@
+// The little that per-class measures need of a population: the centres' inner products, and each
+// class's own. With features this takes two passes and no product of rows from different classes.
+#pragma once
+
+#include <vector>
+
+#include "popgeom/classes.hpp"
+#include "popgeom/population.hpp"
+
+namespace popgeom {
+
+// One class's points less its centre, on their principal axes. Axes at the level of rounding are
+// left out, so a flat manifold has as many as it should.
+struct Manifold {
+  Matrix<double> points;
+  std::vector<double> scatter;  // The sum of squares along each axis.
+  // The centre is zero to rounding if its squared length is below this.
+  double centre_resolution = 0;
+};
+
+class ClassProducts {
+ public:
+  // Borrows both.
+  ClassProducts(const Population& population, const Classes& classes, const Job& job);
+
+  // Of the centres less their unweighted mean.
+  const Matrix<double>& centre_gram() const { return centre_gram_; }
+  // Of the centres as they were given.
+  Matrix<double> uncentred_centre_gram() const;
+
+  // From now on, manifolds have these orthonormal directions projected out. Each row of
+  // `combinations` gives one as a combination of the centred centres.
+  void project_out(MatrixView<const double> combinations, const Job& job);
+  Manifold manifold(Index class_index, const Job& job) const;
+
+ private:
+  struct Rounding {
+    double total = 0;  // Mean squared over the rows, as in InnerProducts.
+    double peak = 0;
+    double of_products = 0;
+  };
+
+  void centres_from_features(const Job& job);
+  void centres_from_products(const Job& job);
+  // These return the class's Gram matrix, or its rows where those are smaller.
+  Matrix<double> within_from_features(Index class_index, Matrix<double>& along, Rounding& rounding,
+                                      const Job& job) const;
+  Matrix<double> within_from_products(Index class_index, Matrix<double>& along,
+                                      Rounding& rounding) const;
+
+  const Population& population_;
+  const Classes& classes_;
+  Matrix<double> centre_gram_;
+  std::vector<double> centre_with_mean_;
+  double mean_squared_norm_ = 0;
+  // With features, the centred centres and their mean. Otherwise each one's product with every row.
+  Matrix<double> centres_;
+  std::vector<double> mean_;
+  Matrix<double> directions_;  // The same for the directions projected out.
+};
+
+}  // namespace popgeom

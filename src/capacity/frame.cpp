@@ -1,0 +1,155 @@
+// From the smaller Gram matrix: that of the rows or that of the features.
+#include "capacity/frame.hpp"
+
+#include <cmath>
+
+#include "capacity/identical_rows.hpp"
+#include "core/check.hpp"
+#include "core/memory.hpp"
+#include "linalg/cholesky.hpp"
+#include "linalg/products.hpp"
+#include "linalg/vectors.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+namespace {
+
+// Raises each floor, which starts at the rounding of the input, to that of the products.
+void raise_to_resolution(std::vector<double>& floors, MatrixView<const double> products) {
+  double largest = 0;
+  for (Index i = 0; i < products.rows; ++i) largest = std::max(largest, products(i, i));
+  for (double& floor : floors) floor = std::max(floor, kSquaredResolution * largest);
+}
+
+void fill_from_products(InnerProducts products, Frame& frame, const Job& job) {
+  const MatrixView<double> gram = products.gram;
+  const std::vector<double> weights = frame.weights;
+  raise_to_resolution(products.rounding, gram);
+  std::vector<double> with_mean(gram.rows);
+  gemv(gram, weights, with_mean);
+  const double mean_squared = dot(with_mean, weights);
+  job.parallel_ranges(gram.rows, 128, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      for (Index j = 0; j < gram.cols; ++j)
+        gram(i, j) += mean_squared - with_mean[i] - with_mean[j];
+    }
+  });
+  auto [factor, order] =
+      pivoted_cholesky(job, gram, products.rounding, std::min(gram.rows - 1, products.features));
+  frame.points = std::move(factor);
+  const std::vector<Index> rows = frame.rows;
+  for (Index k = 0; k < gram.rows; ++k) {
+    frame.rows[k] = rows[order[k]];
+    frame.weights[k] = weights[order[k]];
+  }
+  frame.axis_keys.assign(frame.rows.begin(), frame.rows.begin() + frame.rank());
+}
+
+// Replaces the features that add only rounding by their regression on the others, and turns the
+// result into as few columns as its rank.
+Matrix<double> without_dependent_features(Matrix<double> pivot_columns, MatrixView<double> factor,
+                                          const Job& job) {
+  const Index rank = factor.cols;
+  Matrix<double> metric = gram(job, transposed(factor));
+  if (!cholesky(job, metric)) throw std::runtime_error("the features' span could not be found");
+  for (Index i = 0; i < rank; ++i) std::ranges::fill(metric.row(i).subspan(i + 1), 0.0);
+  job.parallel_ranges(pivot_columns.rows(), 256, [&](Index first, Index count) {
+    divide_right(pivot_columns.view().row_range(first, count),
+                 transposed(factor.row_range(0, rank)));
+  });
+  Matrix<double> points(pivot_columns.rows(), rank);
+  multiply(job, pivot_columns, metric, points);
+  return points;
+}
+
+void fill_from_features(const Population& population, Frame& frame, const Job& job) {
+  Matrix<double> points = population.to_matrix(job);
+  std::vector<double> floors(points.cols());
+  job.parallel_ranges(points.cols(), 256, [&](Index first, Index count) {
+    const double epsilon = population.epsilon();
+    for (Index i = 0; i < points.rows(); ++i) {
+      for (Index j = first; j < first + count; ++j) floors[j] += square(epsilon * points(i, j));
+    }
+  });
+  subtract_mean(points, frame.weights, job);
+  const Matrix<double> scatter = gram(job, transposed(points));
+  raise_to_resolution(floors, scatter);
+  auto [factor, order] = pivoted_cholesky(job, scatter, floors, points.rows() - 1);
+
+  const Index rank = factor.cols();
+  const bool only_constant_left = std::all_of(order.begin() + rank, order.end(),
+                                              [&](Index j) { return scatter(j, j) <= floors[j]; });
+  order.resize(rank);
+  if (only_constant_left) std::ranges::sort(order);
+  if (rank < points.cols()) {
+    Matrix<double> kept(points.rows(), rank);
+    job.parallel_ranges(points.rows(), 128, [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        for (Index k = 0; k < rank; ++k) kept(i, k) = points(i, order[k]);
+      }
+    });
+    points = std::move(kept);
+  }
+  frame.points = only_constant_left ? std::move(points)
+                                    : without_dependent_features(std::move(points), factor, job);
+  frame.axis_keys = std::move(order);
+}
+
+}  // namespace
+
+void subtract_mean(MatrixView<double> points, std::span<const double> weights, const Job& job) {
+  job.parallel_ranges(points.cols, 256, [&](Index first, Index count) {
+    const auto strip = points.col_range(first, count);
+    // Going by way of the first row leaves a constant feature exactly zero.
+    const std::vector<double> start(strip.row(0).begin(), strip.row(0).end());
+    std::vector<double> mean(count);
+    for (Index i = 0; i < strip.rows; ++i) {
+      add_scaled(strip.row(i), -1, start);
+      add_scaled(mean, weights[i], strip.row(i));
+    }
+    for (Index i = 0; i < strip.rows; ++i) add_scaled(strip.row(i), -1, mean);
+  });
+}
+
+Frame make_frame(const Population& population, const Classes& classes, const Job& job) {
+  classes.require_rows(population.rows());
+  const Index rank_bound = std::min(population.rows(), population.features());
+  require_memory(
+      32.0 * static_cast<double>(population.rows()) * static_cast<double>(rank_bound),
+      sentence("joint capacity of ", population.rows(), " samples in ", rank_bound, " dimensions"),
+      "use fewer samples of each class (samples_per_class)");
+  const Population condensed = population.condensed(job);
+
+  // A repeated point counts towards its class's centre, but adds nothing to the hull.
+  Frame frame{.classes = classes.count()};
+  std::vector<Index> copies;
+  std::vector<Index> sizes(classes.count());
+  for (const auto& group : identical_rows(condensed, job)) {
+    const Index label = classes.of(group[0]);
+    if (std::ranges::any_of(group, [&](Index row) { return classes.of(row) != label; })) {
+      frame.conflicting_rows.push_back(group);
+      continue;
+    }
+    frame.rows.push_back(group[0]);
+    copies.push_back(std::ssize(group));
+    sizes[label] += std::ssize(group);
+  }
+  if (std::ranges::min(sizes) == 0) {
+    frame.rows.clear();
+    return frame;
+  }
+  for (std::size_t k = 0; k < copies.size(); ++k) {
+    frame.weights.push_back(ratio(copies[k], classes.count() * sizes[classes.of(frame.rows[k])]));
+  }
+
+  const Population distinct = condensed.subset(frame.rows);
+  if (distinct.has_features()) {
+    fill_from_features(distinct, frame, job);
+  } else {
+    fill_from_products(distinct.inner_products(job.part(0)), frame, job);
+  }
+  for (const Index row : frame.rows) frame.class_of.push_back(classes.of(row));
+  return frame;
+}
+
+}  // namespace popgeom

@@ -1,0 +1,36 @@
+// One manifold's mean-field geometry, and the pooling of several.
+#pragma once
+
+#include <array>
+
+#include "capacity/class_products.hpp"
+#include "popgeom/mean_field.hpp"
+
+namespace popgeom {
+
+// So that the three measures can be treated in one loop.
+struct GeometryMeasure {
+  double Geometry::* value;
+  double Geometry::* error;
+  std::vector<double> Geometry::* effects;
+};
+inline constexpr std::array<GeometryMeasure, 3> kGeometryMeasures{{
+    {&Geometry::capacity, &Geometry::capacity_mc_se, &Geometry::capacity_effects},
+    {&Geometry::radius, &Geometry::radius_mc_se, &Geometry::radius_effects},
+    {&Geometry::dimension, &Geometry::dimension_mc_se, &Geometry::dimension_effects},
+}};
+
+void validate(const MeanFieldOptions& options);
+
+Geometry undefined_geometry();
+
+Geometry manifold_geometry(const Manifold& manifold, double centre_length, Index class_index,
+                           const MeanFieldOptions& options, const Job& job);
+
+// Over the classes whose values are defined.
+Geometry pool_classes(std::span<const ClassGeometry> classes);
+
+// NaN where the geometry is undefined.
+double ball_capacity_of(const Geometry& geometry, double kappa);
+
+}  // namespace popgeom

@@ -1,0 +1,13 @@
+// Finding repeated samples.
+#pragma once
+
+#include <vector>
+
+#include "popgeom/population.hpp"
+
+namespace popgeom {
+
+// Every row, in groups of identical ones, ordered by their first row.
+std::vector<std::vector<Index>> identical_rows(const Population& population, const Job& job);
+
+}  // namespace popgeom

@@ -1,0 +1,115 @@
+// The stopping rule, and what is reported where no capacity exists.
+#include "capacity/joint.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "core/check.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+namespace {
+
+// If half were separable, this many in a row would fail once in 4,096 times.
+constexpr Index kFailuresToGiveUp = 12;
+constexpr Index kMaxDraws = 1'000'000'000;
+
+}  // namespace
+
+void validate(const CapacityOptions& options) {
+  require(options.precision >= 1e-3 && options.precision <= 1,
+          "precision is a share of the estimate, from 0.001 to 1, not ", options.precision);
+  require(options.min_draws >= 2 && options.min_draws <= 1'000'000,
+          "min_draws must be from 2 to 1000000, not ", options.min_draws);
+}
+
+Index draws_needed(Index done, double relative_error, double precision) {
+  if (relative_error <= precision) return done;
+  // An undefined error means that every value so far was zero.
+  const double growth = std::isnan(relative_error) ? 2 : 1.05 * square(relative_error / precision);
+  const auto wanted = static_cast<Index>(std::min(static_cast<double>(done) * growth, 1e9));
+  return std::min(kMaxDraws, (wanted / 8 + 1) * 8);
+}
+
+CapacityResult capacity_from(std::vector<double> dimensions, Index classes, Index rank,
+                             double separable_fraction, const CapacityOptions& options) {
+  const Index draws = std::ssize(dimensions);
+  const bool separable = separable_fraction >= 0.5;
+  if (!separable) dimensions.clear();
+  const double dimension = mean(dimensions);
+  const double capacity = static_cast<double>(classes) / dimension;
+  for (double& value : dimensions) value = capacity * (1 - value / dimension);
+  return {.capacity = capacity,
+          .capacity_mc_se = standard_error(dimensions),
+          .critical_dimension = dimension,
+          .separable = separable,
+          .separable_fraction = separable_fraction,
+          .capacity_upper_bound = separable || rank == 0 ? kUndefined : ratio(classes, rank),
+          .rank = rank,
+          .draws = draws,
+          .capacity_effects = std::move(dimensions),
+          .options = options};
+}
+
+bool plainly_inseparable(const Frame& frame, std::uint64_t seed, const Job& job) {
+  if (frame.rank() == 0) return true;
+  // Cover (1965): below two points for each dimension, even random signs are mostly separable.
+  if (frame.points.rows() <= 2 * frame.rank()) return false;
+  for (Index first = 0, count = 2; first < kFailuresToGiveUp;
+       first += count, count = kFailuresToGiveUp - first) {
+    if (std::ranges::max(separable_dichotomies(frame, seed, first, count, job)) == 1) return false;
+  }
+  return true;
+}
+
+CapacityResult sample_capacity(JointSampler& sampler, Index classes, const CapacityOptions& options,
+                               const Job& job, const std::function<void(JointDraws&)>& observe) {
+  const Index rank = sampler.cone().directions().cols;
+  std::vector<double> values;
+  Index separable = 0;
+  double reported = 0;
+  for (Index wanted = options.min_draws; std::ssize(values) < wanted;) {
+    const Index count = std::min(wanted - std::ssize(values), sampler.batch_limit());
+    JointDraws draws = sampler.draw(std::ssize(values), count, job);
+    values.insert(values.end(), draws.projections.values.begin(), draws.projections.values.end());
+    separable += std::ranges::count(draws.projections.separated, 1);
+    if (observe) observe(draws);
+
+    const Index done = std::ssize(values);
+    // Three standard errors short of half: further draws would not change the verdict.
+    if (static_cast<double>(done - 2 * separable) > 3 * std::sqrt(static_cast<double>(done))) break;
+    if (done == wanted) {
+      wanted = draws_needed(done, standard_error(values) / mean(values), options.precision);
+    }
+    const double share = std::max(reported, ratio(done, wanted));
+    job.advance(share - std::exchange(reported, share));
+  }
+  job.advance(1 - reported);
+
+  const double fraction = ratio(separable, std::ssize(values));
+  return capacity_from(std::move(values), classes, rank, fraction, options);
+}
+
+CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const Job& job) {
+  CapacityResult result;
+  if (plainly_inseparable(frame, options.seed, job)) {
+    result = capacity_from(std::vector<double>(kFailuresToGiveUp), frame.classes, frame.rank(), 0,
+                           options);
+    job.advance(1);
+  } else {
+    JointSampler sampler(frame, options.seed, job);
+    result = sample_capacity(sampler, frame.classes, options, job);
+  }
+  result.conflicting_rows = frame.conflicting_rows;
+  return result;
+}
+
+CapacityResult capacity(const Population& population, const Classes& classes,
+                        const CapacityOptions& options, const Job& job) {
+  validate(options);
+  const double reading = reading_share(population);
+  Frame frame = make_frame(population, classes, job.part(reading));
+  return capacity_of(frame, options, job.part(1 - reading));
+}
+
+}  // namespace popgeom

@@ -1,0 +1,31 @@
+// The steps of joint capacity, for the estimators that build on it.
+#pragma once
+
+#include "capacity/joint_sampler.hpp"
+#include "popgeom/capacity.hpp"
+
+namespace popgeom {
+
+void validate(const CapacityOptions& options);
+
+// How many draws in all would bring `relative_error`, reached with `done`, down to `precision`.
+Index draws_needed(Index done, double relative_error, double precision);
+
+// Draws until the precision is reached. `observe` sees every batch.
+CapacityResult sample_capacity(JointSampler& sampler, Index classes, const CapacityOptions& options,
+                               const Job& job,
+                               const std::function<void(JointDraws&)>& observe = {});
+
+// Takes the frame's points.
+CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const Job& job);
+
+// From independent estimates of the critical dimension. It has no capacity if under half of the
+// dichotomies were separable.
+CapacityResult capacity_from(std::vector<double> dimensions, Index classes, Index rank,
+                             double separable_fraction, const CapacityOptions& options);
+
+// True if a few dichotomies, tried in turn, were all inseparable. It tries none where solving the
+// draws would show that about as quickly.
+bool plainly_inseparable(const Frame& frame, std::uint64_t seed, const Job& job);
+
+}  // namespace popgeom

@@ -1,0 +1,87 @@
+// Solving a draw usually proves its dichotomy separable. The rest get a certificate of their own.
+#include "capacity/joint_sampler.hpp"
+
+#include <map>
+
+#include "core/random.hpp"
+#include "solver/separability.hpp"
+
+namespace popgeom {
+namespace {
+
+// Sets to 1 those of `separable` that are. Few classes have few dichotomies: each is decided once.
+void settle(MatrixView<const double> points, MatrixView<const double> signs,
+            std::vector<char>& separable, const Job& job) {
+  const auto before = [&](Index a, Index b) {
+    return std::ranges::lexicographical_compare(signs.row(a), signs.row(b));
+  };
+  std::map<Index, std::vector<Index>, decltype(before)> alike(before);
+  for (Index d = 0; d < signs.rows; ++d) {
+    if (separable[d] == 0) alike[d].push_back(d);
+  }
+  const std::vector<std::pair<Index, std::vector<Index>>> open(alike.begin(), alike.end());
+  job.parallel_for(std::ssize(open), [&](Index k) {
+    if (!is_separable(points, signs.row(open[k].first), job)) return;
+    for (const Index d : open[k].second) separable[d] = 1;
+  });
+}
+
+}  // namespace
+
+void draw_signs(std::span<const Index> class_of, Index classes, std::uint64_t seed, Index draw,
+                std::span<double> signs) {
+  std::vector<Index> place = all_indices(classes);
+  Random(seed, "dichotomy", draw).shuffle(place);
+  for (std::size_t i = 0; i < signs.size(); ++i) {
+    signs[i] = place[class_of[i]] < classes / 2 ? 1 : -1;
+  }
+}
+
+std::vector<char> separable_dichotomies(const Frame& frame, std::uint64_t seed, Index first,
+                                        Index count, const Job& job) {
+  std::vector<char> separable(count, frame.rank() > 0 && frame.affinely_independent() ? 1 : 0);
+  if (frame.rank() == 0) return separable;
+  Matrix<double> signs(count, frame.points.rows());
+  for (Index d = 0; d < count; ++d) {
+    draw_signs(frame.class_of, frame.classes, seed, first + d, signs.row(d));
+  }
+  settle(frame.points, signs, separable, job);
+  return separable;
+}
+
+JointSampler::JointSampler(Frame& frame, std::uint64_t seed, const Job& job,
+                           std::vector<double> fixed_signs)
+    : frame_(frame),
+      seed_(seed),
+      fixed_signs_(std::move(fixed_signs)),
+      independent_(frame.affinely_independent()),
+      cone_(std::move(frame.points), ConeMethod::kAutomatic, job) {}
+
+Index JointSampler::batch_limit() const {
+  return std::clamp<Index>((Index{1} << 19) / cone_.directions().rows, 32, 4096);
+}
+
+JointDraws JointSampler::draw(Index first, Index count, const Job& job) {
+  const auto points = cone_.directions();
+  JointDraws draws{.targets = Matrix<double>(count, points.cols),
+                   .signs = Matrix<double>(count, points.rows)};
+  const Index keys = std::ranges::max(frame_.axis_keys) + 1;
+  job.parallel_ranges(count, 16, [&](Index start, Index size) {
+    std::vector<double> normals(keys);
+    for (Index d = start; d < start + size; ++d) {
+      Random(seed_, "joint target", first + d).fill_normal(normals);
+      for (Index j = 0; j < points.cols; ++j) draws.targets(d, j) = normals[frame_.axis_keys[j]];
+      if (fixed_signs_.empty()) {
+        draw_signs(frame_.class_of, frame_.classes, seed_, first + d, draws.signs.row(d));
+      } else {
+        std::ranges::copy(fixed_signs_, draws.signs.row(d).begin());
+      }
+    }
+  });
+  draws.projections = cone_.project(draws.targets, draws.signs, job);
+  if (independent_) std::ranges::fill(draws.projections.separated, 1);
+  settle(points, draws.signs, draws.projections.separated, job);
+  return draws;
+}
+
+}  // namespace popgeom

@@ -1,0 +1,47 @@
+// Draws of a dichotomy and a Gaussian vector, and their projections: the sample under joint
+// capacity.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "capacity/frame.hpp"
+#include "solver/cone.hpp"
+
+namespace popgeom {
+
+// For each point, its class's sign in a random dichotomy with half of the classes, rounded down,
+// positive.
+void draw_signs(std::span<const Index> class_of, Index classes, std::uint64_t seed, Index draw,
+                std::span<double> signs);
+
+// Whether the random dichotomies from `first` on are separable, each by a certificate.
+std::vector<char> separable_dichotomies(const Frame& frame, std::uint64_t seed, Index first,
+                                        Index count, const Job& job);
+
+struct JointDraws {
+  Matrix<double> targets;   // Draws by rank.
+  Matrix<double> signs;     // Draws by points.
+  Projections projections;  // Here `separated` is decided for every draw.
+};
+
+class JointSampler {
+ public:
+  // Takes the frame's points. With `fixed_signs`, one for each point, only the vector is drawn.
+  JointSampler(Frame& frame, std::uint64_t seed, const Job& job,
+               std::vector<double> fixed_signs = {});
+
+  const Cone& cone() const { return cone_; }
+  // The most draws to ask for at once.
+  Index batch_limit() const;
+  JointDraws draw(Index first, Index count, const Job& job);
+
+ private:
+  const Frame& frame_;
+  std::uint64_t seed_;
+  std::vector<double> fixed_signs_;
+  bool independent_;
+  Cone cone_;
+};
+
+}  // namespace popgeom

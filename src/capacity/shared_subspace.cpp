@@ -1,0 +1,247 @@
+// For each rank in turn, minimises the centres' summed squared cosines from several starts.
+#include "capacity/shared_subspace.hpp"
+
+#include <cmath>
+
+#include "capacity/frame.hpp"
+#include "core/check.hpp"
+#include "core/random.hpp"
+#include "core/vectorise.hpp"
+#include "linalg/minimise.hpp"
+#include "linalg/products.hpp"
+#include "linalg/vectors.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+namespace {
+
+// A penalty begins where less than this share of a centre's squared length is left.
+constexpr double kPenalisedShare = 0.09;
+constexpr int kRisesToStop = 3;
+constexpr Index kRanksPastMostVariance = 10;
+// With more centres than this the cost has few local minima, and each start is slow.
+constexpr Index kMostCentresForRandomStarts = 128;
+
+std::vector<Index> nonzero_vectors(MatrixView<const double> gram) {
+  double largest = 0;
+  for (Index i = 0; i < gram.rows; ++i) largest = std::max(largest, gram(i, i));
+  std::vector<Index> kept = all_indices(gram.rows);
+  std::erase_if(kept, [&](Index i) { return gram(i, i) <= kSquaredResolution * largest; });
+  return kept;
+}
+
+// The centres that are not zero, at unit length, on their principal axes from the largest down.
+struct Centres {
+  Centres(MatrixView<const double> centre_gram, const Job& job)
+      : kept(nonzero_vectors(centre_gram)) {
+    Matrix<double> vectors(centre_gram);
+    std::vector<double> variances = symmetric_eigen(vectors);
+    std::ranges::reverse(variances);
+    const Index count = centre_gram.rows;
+    const Index rank = std::ranges::count_if(
+        variances, [&](double variance) { return variance > kSquaredResolution * variances[0]; });
+    axes = Matrix<double>(rank, count, 0.0);
+    for (Index k = 0; k < rank; ++k) {
+      add_scaled(axes.row(k), 1 / std::sqrt(variances[k]), vectors.row(count - 1 - k));
+    }
+    points = Matrix<double>(std::ssize(kept), rank);
+    for (Index i = 0; i < points.rows(); ++i) {
+      for (Index k = 0; k < rank; ++k) points(i, k) = variances[k] * axes(k, kept[i]);
+      normalise(points.row(i));
+    }
+    cosines = gram(job, points);
+    for (double left = 0.95 * sum(variances); left > 0 && rank_of_most_variance < rank;) {
+      left -= variances[rank_of_most_variance++];
+    }
+  }
+
+  std::vector<Index> kept;
+  Matrix<double> axes;  // As combinations of all the centres.
+  Matrix<double> points;
+  Matrix<double> cosines;
+  Index rank_of_most_variance = 0;
+};
+
+struct Fit {
+  Matrix<double> basis;  // Axes by rank, with orthonormal columns.
+  double cost = kInfinity;
+  double mean_abs_cosine = kInfinity;
+  std::vector<double> share_left;
+
+  bool swallows() const { return std::ranges::min(share_left) < kSwallowed; }
+};
+
+// The cost of the span of any matrix's columns, so the minimiser needs no constraint.
+class Cost {
+ public:
+  Cost(const Centres& centres, Index rank)
+      : centres_(centres),
+        basis_(centres.points.cols(), rank),
+        triangle_(rank, rank),
+        overlap_(rank, rank),
+        along_(centres.points.rows(), rank),
+        pull_(centres.points.rows(), rank),
+        left_(centres.cosines),
+        inverse_share_(centres.points.rows()) {}
+
+  double operator()(std::span<const double> x, std::span<double> gradient) {
+    if (!project_out(x)) return kInfinity;
+    const Index count = left_.rows();
+    for (Index i = 0; i < count; ++i) inverse_share_[i] = 1 / left_(i, i);
+    // Turns left_ into the cost's derivative with respect to it.
+    double cost = 0;
+    for (Index i = 0; i < count; ++i) {
+      const double inverse = inverse_share_[i];
+      if (!(inverse > 0)) return kInfinity;
+      left_(i, i) = 0;
+      const double squared_cosines = inverse * weigh(left_.row(i), inverse_share_, inverse);
+      const double shortfall =
+          kPenalisedShare * inverse > 1 ? std::log(kPenalisedShare * inverse) : 0;
+      cost += squared_cosines / 2 + square(shortfall);
+      left_(i, i) = -(squared_cosines + 2 * shortfall) * inverse;
+    }
+    const MatrixView<double> out{gradient.data(), basis_.rows(), basis_.cols(), basis_.cols()};
+    gemm(left_, along_, pull_, -2);
+    gemm(transposed(centres_.points), pull_, out);
+    gemm(transposed(along_), pull_, overlap_);
+    gemm(basis_, overlap_, out, -1, 1);
+    divide_right(out, triangle_);
+    return cost;
+  }
+
+  Fit fit(std::span<const double> x, double cost) {
+    Fit result{.share_left = std::vector<double>(left_.rows())};
+    if (!std::isfinite(cost) || !project_out(x)) return result;
+    for (Index i = 0; i < left_.rows(); ++i) result.share_left[i] = left_(i, i);
+    result.basis = basis_;
+    result.cost = cost;
+    result.mean_abs_cosine = mean_cosines(left_).absolute;
+    return result;
+  }
+
+ private:
+  // Multiplies each value by its weight and by `factor`, and returns the weighted sum of squares.
+  POPGEOM_VECTORISED static double weigh(std::span<double> row, std::span<const double> weights,
+                                         double factor) {
+    double* values = row.data();
+    const double* weight = weights.data();
+    const Index size = std::ssize(row);
+    double total = 0;
+#pragma omp simd reduction(+ : total)
+    for (Index j = 0; j < size; ++j) {
+      total += values[j] * values[j] * weight[j];
+      values[j] *= weight[j] * factor;
+    }
+    return total;
+  }
+
+  bool project_out(std::span<const double> x) {
+    std::ranges::copy(x, basis_.data());
+    gemm(transposed(basis_), basis_, triangle_);
+    if (!potrf(triangle_)) return false;
+    divide_right(basis_, transposed(triangle_));
+    gemm(centres_.points, basis_, along_);
+    std::copy_n(centres_.cosines.data(), left_.size(), left_.data());
+    gemm(along_, transposed(along_), left_, -1, 1);
+    return true;
+  }
+
+  const Centres& centres_;
+  Matrix<double> basis_, triangle_, overlap_, along_, pull_, left_;
+  std::vector<double> inverse_share_;
+};
+
+// Start 0 extends the last optimum, start 1 is the principal axes, and the rest are random.
+Matrix<double> starting_point(const Centres& centres, const Fit& last, Index rank, Index start) {
+  // Random combinations of the centres do not depend on the axes' arbitrary signs.
+  Matrix<double> weights(centres.points.rows(), rank);
+  Random(0, "shared subspace", 4 * rank + start)
+      .fill_normal({weights.data(), static_cast<std::size_t>(weights.size())});
+  Matrix<double> x(centres.points.cols(), rank);
+  gemm(transposed(centres.points), weights, x, 1 / std::sqrt(static_cast<double>(weights.rows())));
+  for (Index i = 0; i < x.rows(); ++i) {
+    if (start == 0 && last.basis.size() > 0) std::ranges::copy(last.basis.row(i), x.row(i).begin());
+    if (start != 1) continue;
+    std::ranges::fill(x.row(i), 0.0);
+    if (i < rank) x(i, i) = 1;
+  }
+  return x;
+}
+
+Fit best_fit(const Centres& centres, const Fit& last, Index rank, const Job& job) {
+  const bool few = centres.points.rows() <= kMostCentresForRandomStarts;
+  std::vector<Fit> fits(few ? 4 : 2);
+  job.parallel_for(std::ssize(fits), [&](Index start) {
+    Matrix<double> x = starting_point(centres, last, rank, start);
+    const std::span<double> values(x.data(), x.size());
+    Cost cost(centres, rank);
+    const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
+      job.checkpoint();
+      return cost(at, gradient);
+    };
+    const double least = minimise(objective, values, few ? 1e-5 : 1e-4, few ? 300 : 60);
+    fits[start] = cost.fit(values, least);
+  });
+  return *std::ranges::min_element(
+      fits, {}, [](const Fit& fit) { return std::pair(fit.swallows(), fit.cost); });
+}
+
+Fit search(const Centres& centres, std::optional<Index> rank, const Job& job) {
+  Fit last{.mean_abs_cosine = mean_cosines(centres.cosines).absolute,
+           .share_left = std::vector<double>(centres.points.rows(), 1.0)};
+  const Index possible =
+      std::max<Index>(0, std::min(centres.points.rows() - 2, centres.points.cols() - 1));
+  require(rank.value_or(0) <= possible, "rank can be at most ", possible,
+          " for these class centres, not ", rank.value_or(0));
+  const Index highest =
+      rank.value_or(std::min(possible, centres.rank_of_most_variance + kRanksPastMostVariance));
+  Fit best = last;
+  // Past rank 16 one more direction changes little, and the steps grow with the rank.
+  for (Index k = 0, rises = 0; k < highest && (rank || rises < kRisesToStop);) {
+    k = std::min(highest, k + std::max<Index>(1, k / 8));
+    Fit fit = best_fit(centres, last, k, job);
+    rises = fit.mean_abs_cosine >= last.mean_abs_cosine || fit.swallows() ? rises + 1 : 0;
+    if (rank || (!fit.swallows() && fit.mean_abs_cosine < best.mean_abs_cosine - 1e-9)) best = fit;
+    last = std::move(fit);
+  }
+  return best;
+}
+
+}  // namespace
+
+MeanCosines mean_cosines(MatrixView<const double> gram) {
+  const std::vector<Index> kept = nonzero_vectors(gram);
+  const Index count = std::ssize(kept);
+  if (count < 2) return {kUndefined, kUndefined};
+  std::vector<double> inverse_lengths(gram.rows);
+  for (const Index i : kept) inverse_lengths[i] = 1 / std::sqrt(gram(i, i));
+  MeanCosines total;
+  for (const Index i : kept) {
+    for (Index j = 0; j < i; ++j) {
+      const double cosine = gram(i, j) * inverse_lengths[i] * inverse_lengths[j];
+      total.with_sign += cosine;
+      total.absolute += std::abs(cosine);
+    }
+  }
+  const double weight = ratio(2, count * (count - 1));
+  return {weight * total.with_sign, weight * total.absolute};
+}
+
+SharedSubspace find_shared_subspace(MatrixView<const double> centre_gram, std::optional<Index> rank,
+                                    const Job& job) {
+  SharedSubspace result{.share_left = std::vector<double>(centre_gram.rows, 1.0)};
+  if (rank == 0 || nonzero_vectors(centre_gram).empty()) return result;
+  const Centres centres(centre_gram, job);
+  const Fit fit = search(centres, rank, job);
+  require(fit.basis.cols() == rank.value_or(fit.basis.cols()), "no subspace of rank ",
+          rank.value_or(0), " leaves every class centre standing: use a lower rank");
+  if (fit.basis.cols() == 0) return result;
+  result.combinations = Matrix<double>(fit.basis.cols(), centre_gram.rows);
+  gemm(transposed(fit.basis), centres.axes, result.combinations);
+  for (std::size_t i = 0; i < centres.kept.size(); ++i) {
+    result.share_left[centres.kept[i]] = fit.share_left[i];
+  }
+  return result;
+}
+
+}  // namespace popgeom

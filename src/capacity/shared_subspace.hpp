@@ -1,0 +1,34 @@
+// The low-rank structure that class centres share (Cohen, Chung, Lee and Sompolinsky 2020).
+//
+// Unlike the authors' code, the search allows rank 0, works for two and three classes, and is kept
+// from swallowing a centre, which would blow that manifold's radius up.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "popgeom/job.hpp"
+
+namespace popgeom {
+
+// A centre is swallowed if less than this share of its squared length is left.
+inline constexpr double kSwallowed = 0.2 * 0.2;
+
+struct SharedSubspace {
+  Matrix<double> combinations;     // Each row makes one orthonormal direction out of the centres.
+  std::vector<double> share_left;  // Of each centre's squared length.
+};
+
+// The directions whose removal leaves the centres least correlated. Without a `rank`, also the best
+// number of them. A function of the centres alone: no seed enters.
+SharedSubspace find_shared_subspace(MatrixView<const double> centre_gram, std::optional<Index> rank,
+                                    const Job& job);
+
+struct MeanCosines {
+  double with_sign = 0;
+  double absolute = 0;
+};
+// Over pairs of the vectors whose inner products are `gram`. Zero vectors are left out.
+MeanCosines mean_cosines(MatrixView<const double> gram);
+
+}  // namespace popgeom

@@ -1,0 +1,88 @@
+// A trial fixes one dichotomy and one sequence of random features, and varies how many are kept.
+#include "popgeom/simulated_capacity.hpp"
+
+#include <memory>
+
+#include "capacity/joint.hpp"
+#include "capacity/threshold_search.hpp"
+#include "core/check.hpp"
+#include "core/random.hpp"
+#include "linalg/products.hpp"
+#include "solver/separability.hpp"
+
+namespace popgeom {
+namespace {
+
+// Writes a trial's features, from `first` on, for every point of the frame.
+using FeatureSource = std::function<void(Index first, MatrixView<double> out)>;
+
+FeatureSource gaussian_mixtures(const Frame& frame, std::uint64_t seed, const Job& job) {
+  return [&frame, seed, &job](Index first, MatrixView<double> out) {
+    Matrix<double> mixtures(out.cols, frame.rank());
+    for (Index j = 0; j < out.cols; ++j)
+      Random(seed, "mixture", first + j).fill_normal(mixtures.row(j));
+    multiply(job, frame.points, transposed(mixtures), out);
+  };
+}
+
+FeatureSource sampled_neurons(const Frame& frame, const Population& population, std::uint64_t seed,
+                              const Job& job) {
+  std::vector<Index> order = all_indices(population.features());
+  Random(seed, "neurons").shuffle(order);
+  return [&frame, &population, order, &job](Index first, MatrixView<double> out) {
+    population.select_features(std::span(order).subspan(first, out.cols)).read(frame.rows, 0, out);
+    subtract_mean(out, frame.weights, job);
+  };
+}
+
+// Makes features only as they are asked for.
+Trial make_trial(const Frame& frame, std::uint64_t seed, Index trial, FeatureSource source,
+                 const Job& job) {
+  std::vector<double> signs(frame.points.rows());
+  draw_signs(frame.class_of, frame.classes, seed, trial, signs);
+  return [signs, source = std::move(source), features = Matrix<double>(std::ssize(signs), 0),
+          &job](Index dimensions) mutable {
+    if (dimensions > features.cols()) {
+      Matrix<double> wider(features.rows(), dimensions);
+      for (Index i = 0; i < wider.rows(); ++i)
+        std::ranges::copy(features.row(i), wider.row(i).begin());
+      source(features.cols(),
+             wider.view().col_range(features.cols(), dimensions - features.cols()));
+      features = std::move(wider);
+    }
+    return is_separable(features.view().col_range(0, dimensions), signs, job);
+  };
+}
+
+}  // namespace
+
+SimulationResult simulated_capacity(const Population& population, const Classes& classes,
+                                    const SimulationOptions& options, const Job& job) {
+  validate(CapacityOptions{.precision = options.precision});
+  require(population.has_features() || !options.sample_neurons,
+          "sampling neurons needs the features themselves, and the population holds only their "
+          "inner products");
+  const double reading = reading_share(population);
+  const Frame frame = make_frame(population, classes, job.part(reading));
+  Frame spent = frame;
+  const CapacityResult joint =
+      capacity_of(spent, {.seed = options.seed, .precision = 0.1, .min_draws = 8}, job.part(0));
+
+  const Index most =
+      options.sample_neurons && frame.rank() > 0 ? population.features() : frame.rank();
+  const std::uint64_t seed = derive_seed(options.seed, "simulation");
+  const auto trial = [&](Index index) {
+    const std::uint64_t own = derive_seed(seed, "trial", index);
+    return make_trial(frame, seed, index,
+                      options.sample_neurons ? sampled_neurons(frame, population, own, job)
+                                             : gaussian_mixtures(frame, own, job),
+                      job);
+  };
+  const double guess = joint.separable ? joint.critical_dimension : static_cast<double>(most);
+  SimulationResult result =
+      search_threshold(trial, classes.count(), guess, most, options, job.part(1 - reading));
+  result.conflicting_rows = frame.conflicting_rows;
+  return result;
+}
+
+}  // namespace popgeom
