@@ -14,4 +14,5 @@ NB_MODULE(_core, module) {
   bind_analysis(module);
   bind_capacity_change(module);
   bind_cone(module);
+  bind_layouts(module);
 }

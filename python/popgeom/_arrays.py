@@ -23,20 +23,31 @@ def as_array(data: Any) -> NDArray[Any]:
     """Real numbers as a NumPy array, with no copy where C++ can read them as they are."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(data, torch.Tensor):
-        data = data.detach().cpu()
+        data = data.detach().cpu().to_dense()
         if data.dtype == torch.bfloat16:
             data = data.view(torch.uint16).numpy().view(BFLOAT16)
+        elif data.is_quantized or (data.is_floating_point() and data.element_size() == 1):
+            data = data.dequantize() if data.is_quantized else data.float()
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(data):
+        data = data.tocsr().toarray(out=allocate(data.shape, data.dtype))
     if np.ma.is_masked(data):
         raise ValueError("the data have masked entries: drop or fill them first")
     array = np.asarray(data)
     if array.dtype == BFLOAT16:
         return array
+    if array.dtype.name == "bfloat16":  # JAX's.
+        return array.view(BFLOAT16)
     if array.dtype.kind == "b":
         return array.view(np.uint8)
     if array.dtype.kind not in "iuf":
         raise ValueError(f"the data must be real numbers, not {array.dtype.name}")
     readable = np.float64 if array.itemsize > 8 else array.dtype.newbyteorder("=")
-    return np.require(array, readable, "A")
+    if array.dtype == readable and array.flags.aligned:
+        return array
+    copy = allocate(array.shape, np.dtype(readable))
+    copy[...] = array
+    return copy
 
 
 def as_matrix(data: Any) -> NDArray[Any]:
@@ -49,11 +60,16 @@ def as_matrix(data: Any) -> NDArray[Any]:
     return array
 
 
+def typed(array: NDArray[Any]) -> tuple[NDArray[Any], _core.ElementType]:
+    """The result of `as_array` as C++ takes it."""
+    if array.dtype == BFLOAT16:
+        return array.view(np.uint16), _core.ElementType.bfloat16
+    return array, _core.ElementType[array.dtype.name]
+
+
 def borrow(matrix: NDArray[Any]) -> _core.Population:
     """A population that reads the result of `as_matrix` where it lies."""
-    if matrix.dtype == BFLOAT16:
-        return _core.Population.borrow(matrix.view(np.uint16), _core.ElementType.bfloat16)
-    return _core.Population.borrow(matrix, _core.ElementType[matrix.dtype.name])
+    return _core.Population.borrow(*typed(matrix))
 
 
 def as_indices(selection: Any, count: int) -> NDArray[np.intp]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from popgeom import _core
 from popgeom._arrays import as_matrix, borrow
 from popgeom._labels import Labels
@@ -13,4 +15,12 @@ def as_population(X: Any) -> _core.Population:
 
 
 def labelled(X: Any, labels: Any) -> tuple[_core.Population, Labels]:
+    """One representation, from anything that `popgeom.io.read` takes."""
+    if isinstance(X, np.ndarray | Population) and len(X.shape) == 2 and not isinstance(labels, str):
+        known = Labels.of(labels)
+        if len(known.codes) == len(X):
+            return as_population(X), known
+    from popgeom.io import read
+
+    X, labels = read(X, labels)
     return as_population(X), Labels.of(labels)

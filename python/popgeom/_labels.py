@@ -22,8 +22,13 @@ class Labels:
     def of(cls, labels: Any) -> "Labels":
         if isinstance(labels, Labels):
             return labels
-        values = _plain_values(as_vector(labels))
-        names, codes = np.unique(values, return_inverse=True)
+        values = as_vector(labels)
+        if (missing := is_missing(values)).any():
+            raise ValueError(
+                f"{missing.sum()} of the labels are missing or neither numbers nor strings, "
+                f"the first at row {missing.argmax()} (counting from 0)"
+            )
+        names, codes = np.unique(_plain_values(values), return_inverse=True)
         return cls(names.tolist(), codes)
 
     @property
@@ -37,6 +42,7 @@ class Labels:
 
 
 def as_vector(labels: Any) -> NDArray[Any]:
+    """One value for each row, missing ones included."""
     if labels is None:
         raise ValueError("labels are needed: one for each row of the data")
     if isinstance(labels, Labels):
@@ -44,30 +50,44 @@ def as_vector(labels: Any) -> NDArray[Any]:
     if isinstance(labels, list | tuple) and any(isinstance(item, str) for item in labels):
         # NumPy would spell a NaN among strings as the class "nan".
         labels = np.array(labels, dtype=object)
+    if np.ma.is_masked(labels):
+        labels = np.array(labels.tolist(), dtype=object)
     values = np.asarray(labels.detach().cpu() if hasattr(labels, "detach") else labels)
     if sum(side > 1 for side in values.shape) > 1:
         raise ValueError(f"labels must be one for each row, not a table of shape {values.shape}")
-    return values.ravel()
+    if values.dtype.kind == "O":
+        return np.fromiter(map(_unwrapped, values.flat), object, values.size)
+    return np.char.decode(values.ravel(), "utf-8") if values.dtype.kind == "S" else values.ravel()
+
+
+def _unwrapped(item: Any) -> Any:
+    """SciPy gives each string of a MATLAB cell array in an array of its own."""
+    if isinstance(item, np.ndarray | np.generic) and item.size == 1:
+        item = item.item()
+    return item.decode() if isinstance(item, bytes) else item
+
+
+def is_missing(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Of the result of `as_vector`."""
+    if values.dtype.kind == "O":
+        return np.array([_is_absent(item) for item in values], dtype=bool)
+    if values.dtype.kind in "fmM":
+        return np.asarray(~np.isfinite(values))
+    return np.asarray(values == "") if values.dtype.kind in "UT" else np.zeros(len(values), bool)
+
+
+def _is_absent(item: object) -> bool:
+    if isinstance(item, float):
+        return not np.isfinite(item)
+    return not isinstance(item, str | int) or item == ""
 
 
 def _plain_values(values: NDArray[Any]) -> NDArray[Any]:
     """Strings, or numbers with whole floats as integers."""
     if values.dtype.kind == "O":
-        known = [isinstance(item, str | bytes | int | float | np.generic) for item in values]
-        _require_present(np.array([not ok or x != x for ok, x in zip(known, values, strict=True)]))
         values = np.array(values.tolist())
-    if values.dtype.kind == "S":
-        return np.char.decode(values, "utf-8")
     if values.dtype.kind == "f":
-        _require_present(~np.isfinite(values))
         whole = np.all((values == np.round(values)) & (np.abs(values, dtype=float) < 2**63))
-        return values.astype(np.int64) if whole else values
+        # Through text, so that a float32's 0.1 stays 0.1.
+        return values.astype(np.int64) if whole else values.astype(str).astype(float)
     return values if values.dtype.kind in "biuU" else np.array([str(item) for item in values])
-
-
-def _require_present(missing: NDArray[np.bool_]) -> None:
-    if missing.any():
-        raise ValueError(
-            f"{missing.sum()} of the labels are missing or neither numbers nor strings, "
-            f"the first at row {missing.argmax()} (counting from 0)"
-        )

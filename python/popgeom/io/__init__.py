@@ -1,27 +1,39 @@
-"""Reading the files that labs have. A source is a path, or FILE:KEY for one array in a file."""
+"""Reading the files that labs have. A source is a path, or FILE:KEY for one array in a file.
 
+The keyword arguments of these functions are the fields of `Layout`.
+"""
+
+import warnings
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from popgeom._files import PathLike
-from popgeom._labels import Labels
+from popgeom._job import job
 from popgeom.io.container import Container, Request
 from popgeom.io.formats import open_source
 from popgeom.io.gather import gather
-from popgeom.layouts.axes import oriented
+from popgeom.layouts.arrange import arrange
 from popgeom.layouts.options import Layout
-from popgeom.layouts.recording import require_same_labels
+from popgeom.layouts.recording import Caution
 
-__all__ = ["Container", "Layout", "Pair", "open", "read_pair"]
+__all__ = ["Container", "Item", "Layout", "Pair", "open", "read", "read_all", "read_pair"]
+
+
+class Item(NamedTuple):
+    name: str
+    X: Any  # Samples × features, or a Population that holds only inner products.
+    labels: NDArray[Any]
+    time: float | None
+    group: str | None
 
 
 class Pair(NamedTuple):
-    before: Any  # Samples × features, or a Population that holds only inner products.
+    before: Any
     after: Any
     labels: NDArray[Any]
     names: tuple[str, str]
-    notes: list[str]  # What was done to the data, in sentences.
+    notes: list[str]
 
 
 def open(path: PathLike, **layout: Any) -> Container:
@@ -29,17 +41,39 @@ def open(path: PathLike, **layout: Any) -> Container:
     return open_source(path, Request(Layout.of(layout)))[0]
 
 
+def read_all(
+    source: Any, labels: Any = None, *, seed: int = 0, threads: int | None = None, **layout: Any
+) -> tuple[list[Item], list[str]]:
+    """The representations that `analyze` would take, and sentences on what was done to the data."""
+    options, notes = Layout.of(layout), list[str]()
+    recordings = gather(source, labels, options, notes)
+    with job(threads, False, "Reading") as work:
+        arranged = arrange(recordings, options, seed, work, notes)
+        items = [Item(r.name, r.array(work), r.labels.values, r.time, r.group) for r in arranged]
+    return items, list(dict.fromkeys(notes))
+
+
+def read(source: Any, labels: Any = None, **layout: Any) -> tuple[Any, NDArray[Any]]:
+    """One samples × features array and its labels. A change that was not asked for is a warning."""
+    items, notes = read_all(source, labels, **layout)
+    if len(items) != 1:
+        raise ValueError(
+            f"one array is needed, not {_listed(items)}: pg.analyze and pg.io.read_all take several"
+        )
+    for note in notes:
+        if isinstance(note, Caution):
+            warnings.warn(note, stacklevel=2)
+    return items[0].X, items[0].labels
+
+
 def read_pair(before: Any, after: Any, labels: Any = None, **layout: Any) -> Pair:
     """Two representations of the same samples, from files that must agree on the labels."""
-    options, notes = Layout.of(layout), list[str]()
-    recordings = [
-        oriented(r, options, notes) for r in gather([before, after], labels, options, notes)
-    ]
-    if len(recordings) != 2:
-        names = ", ".join(recording.name for recording in recordings)
-        raise ValueError(f"two arrays are needed, not {names}: name each as FILE:KEY")
-    first, second = recordings
-    known = Labels.of(first.labels)
-    hint = "They need the same samples in the same order"
-    require_same_labels(first.name, known, second.name, Labels.of(second.labels), hint)
-    return Pair(first.values, second.values, known.values, (first.name, second.name), notes)
+    items, notes = read_all([before, after], labels, **layout)
+    if len(items) != 2:
+        raise ValueError(f"two arrays are needed, not {_listed(items)}: name each as FILE:KEY")
+    first, second = items
+    return Pair(first.X, second.X, first.labels, (first.name, second.name), notes)
+
+
+def _listed(items: list[Item]) -> str:
+    return f"{len(items)} ({', '.join(item.name for item in items[:5])}{', …' * (len(items) > 5)})"

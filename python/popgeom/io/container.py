@@ -1,5 +1,6 @@
 """What every format is opened as: named arrays, each read when it is first asked for."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,12 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from popgeom import _arrays
 from popgeom._arrays import BFLOAT16, allocate
 from popgeom.layouts.axes import shape_text
 from popgeom.layouts.options import Layout
 from popgeom.results.text import printable, table
 
 _MOST_LISTED = 40
+_MOST_EXPANSION = 900
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ class Entry:
     axes: tuple[str, ...] = ()
     sample_axis: int | None = None
     time_axis: int | None = None
+    listed: bool = False  # The first axis runs over the items of a list or cell array.
+    nan_means: str = ""  # A sentence, where the reader itself marks what is absent with NaN.
+    problem: str = ""  # Why an entry of type "object" cannot be read.
+
+    @classmethod
+    def unreadable(cls, shape: tuple[int, ...], problem: str) -> "Entry":
+        """An error only for those who need it."""
+
+        def refuse() -> None:
+            raise ContentError(problem)
+
+        return cls(shape, "object", refuse, problem=problem)
 
     @classmethod
     def of(cls, array: Any, **known: Any) -> "Entry":
@@ -69,15 +84,18 @@ class Container(Mapping[str, Any]):
     label_key: str | None = None
     # What the reader did that the user should hear of, in whole sentences.
     notes: list[str] = field(default_factory=list)
+    lacks: str = ""  # A sentence on why there are no data, where the reader knows.
+    samples: int | None = None  # Where that is known before the data are picked.
     # Set by `open_container`.
     name: str = "the data"
     format: str = "data"
     _loaded: dict[str, Any] = field(default_factory=dict)
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str, group: str = "") -> str | None:
         """The key that is `name`, or else the one that differs only in case or leading groups."""
-        if name in self.entries:
-            return name
+        for key in (name, f"{group}.{name}"):
+            if key in self.entries:
+                return key
         wanted = _parts(name)
         found = [key for key in self.entries if _parts(key) == wanted]
         found = found or [key for key in self.entries if _parts(key)[-len(wanted) :] == wanted]
@@ -87,7 +105,9 @@ class Container(Mapping[str, Any]):
 
     def key(self, name: str) -> str:
         if (key := self.find(name)) is None:
-            raise ValueError(f"{self.name} has no '{name}'. It holds:\n{self.listing(self)}")
+            raise ValueError(
+                f"{self.name} has no '{name}'. It holds:\n{self.listing(self)}{self.problems()}"
+            )
         return key
 
     def matching(self, patterns: Iterable[str], among: Collection[str]) -> list[str]:
@@ -110,6 +130,11 @@ class Container(Mapping[str, Any]):
     def pick(self, patterns: Sequence[str], reserved: Collection[str]) -> list[str]:
         """The keys of the data, or none if they have to be guessed. `reserved` keys are labels."""
         return self.matching(patterns, self.candidates()) if patterns else list(self.data_keys)
+
+    def problems(self) -> str:
+        """A line on what cannot be read, for the end of a message on what was not found."""
+        keys = [key for key, entry in self.entries.items() if entry.problem]
+        return f"\nNot readable: {self.entries[keys[0]].problem}" if keys else ""
 
     def listing(self, keys: Iterable[str]) -> str:
         rows = [("", k, shape_text(self.entries[k].shape), self.entries[k].type) for k in keys]
@@ -144,7 +169,14 @@ class ContentError(ValueError):
     """The file is sound, but does not hold what is needed. The message follows the file's name."""
 
 
-def room_for(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+def room_for(shape: Sequence[int], dtype: np.dtype[Any], stored: int | None = None) -> NDArray[Any]:
+    """For an array that takes `stored` bytes in its file."""
+    size = math.prod(shape) * dtype.itemsize
+    if stored is not None and size > max(_arrays.LARGE_BYTES, _MOST_EXPANSION * stored):
+        raise ContentError(
+            f"an array of shape {tuple(shape)} claims {size / 1e9:.3g} GB in {stored} bytes, past "
+            f"the limit of {_MOST_EXPANSION} times: it is damaged, or nearly all blank"
+        )
     try:
         return allocate(shape, dtype)
     except ValueError as error:

@@ -12,9 +12,19 @@ from popgeom.io.container import Container, Request, reading
 _FILES = [
     ("a NumPy array", "numpy_files.open_npy", ".npy"),
     ("a NumPy archive", "numpy_files.open_npz", ".npz"),
+    ("a MATLAB file", "matlab.open_matlab", ".mat"),
+    ("HDF5", "hdf5.open_hdf5", ".h5 .hdf5 .hdf"),
+    ("netCDF-4", "netcdf.open_netcdf", ".nc .nc4"),
+    ("NWB", "nwb.open_nwb", ".nwb"),
+    ("safetensors", "safetensors_file.open_safetensors", ".safetensors"),
+    ("PyTorch tensors", "torch_file.open_torch", ".pt .pth"),
+    ("a text table", "delimited.open_delimited", ".csv .tsv .txt"),
+    ("JSON", "json_file.open_json", ".json"),
 ]
 # The format's name, its reader, and a file that marks such a folder. The first match is taken.
-_FOLDERS: list[tuple[str, str, str]] = []
+_FOLDERS = [
+    ("a folder of arrays", "folder.open_folder", "."),
+]
 
 SUFFIXES = {suffix: (name, reader) for name, reader, known in _FILES for suffix in known.split()}
 
@@ -57,6 +67,7 @@ def _format_of(path: Path) -> tuple[str, str]:
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(
             f"{path} is of no format that popgeom reads. Those end in {', '.join(SUFFIXES)}"
+            + ". Save a spreadsheet as CSV" * (path.suffix.lower() in (".xlsx", ".xls", ".ods"))
         )
     if path.stat().st_size == 0:
         raise ValueError(f"{path} is empty")

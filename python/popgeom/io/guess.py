@@ -3,26 +3,30 @@
 import math
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 
-from popgeom._labels import Labels
-from popgeom.io.container import Container, Entry
+from popgeom._labels import Labels, as_vector, is_missing
+from popgeom.io.container import Container, Entry, Request
+from popgeom.io.formats import open_container
 from popgeom.layouts.options import Layout, option
+from popgeom.layouts.recording import Vector
+
+# A longer vector is a signal, and is not read just to see whether it could be labels.
+MOST_LABELS = 10_000_000
 
 
 def data_key(container: Container, layout: Layout, label_count: int | None) -> str:
     entries = container.entries
     keys = container.candidates()
     if not keys:
-        for key in container:
-            if entries[key].type == "object":
-                container[key]  # Its reader says why it cannot be read.
         raise ValueError(
-            f"{container.name} holds no samples × features array of numbers, with a row for each "
-            f"trial or stimulus. It holds:\n{container.listing(container)}"
+            f"{container.name} holds no samples × features. {what_is_lacking(container)}. "
+            + f"It holds:\n{container.listing(container)}"
+            + ("" if container.lacks else container.problems())
         )
-    if layout.time_axis is not None or layout.class_axis is not None:
+    if layout.time_axis is not None or layout.class_axis is not None or layout.flatten:
         keys = [key for key in keys if len(entries[key].shape) > 2] or keys
     keys = [key for key in keys if label_count in entries[key].shape] or keys
     if len(keys) > 1:
@@ -31,6 +35,10 @@ def data_key(container: Container, layout: Layout, label_count: int | None) -> s
             f"FILE:KEY or {option('data', ...)}, or all with --data '*':\n{container.listing(keys)}"
         )
     return keys[0]
+
+
+def what_is_lacking(container: Container) -> str:
+    return container.lacks or "A row of numbers is needed for each trial or stimulus"
 
 
 def label_key(
@@ -46,12 +54,28 @@ def label_key(
     return keys[0] if keys else None
 
 
+def labels_in(path: Path, key: str | None, layout: Layout, counts: Collection[int]) -> Vector:
+    """From a file of their own, for data with any of `counts` samples."""
+    request = Request(Layout(encoding=layout.encoding), [key] if key else [], counts)
+    container = open_container(path, request)
+    if key is None:
+        key = next(iter(container)) if len(container) == 1 else label_key(container, counts)
+    if key is None:
+        raise ValueError(
+            f"{path} has no array with one label for each sample. Name one as FILE:KEY:\n"
+            + container.listing(container)
+            + container.problems()
+        )
+    return as_vector(container[key])
+
+
 def label_candidates(
     container: Container, counts: Collection[int], taken: Collection[str] = ()
 ) -> list[str]:
     if container.label_key is not None:
         return [container.label_key]
     vectors = [key for key in container.vectors() if key not in taken]
+    vectors = [key for key in vectors if _length(container.entries[key]) <= MOST_LABELS]
     named = [key for key in vectors if re.split("[./]", key.lower())[-1] in ("label", "labels")]
     fitting = [key for key in vectors if _length(container.entries[key]) in counts]
     if named_and_fitting := [key for key in named if key in fitting]:
@@ -68,11 +92,8 @@ def _length(entry: Entry) -> int:
 def _names_classes(container: Container, key: str) -> bool:
     if container.entries[key].type == "object":
         return False
-    values = np.ravel(container[key])
-    if values.dtype.kind == "f":
-        values = values[np.isfinite(values)]
-    if values.dtype.kind == "O":
-        values = values.astype(str)
+    values = as_vector(container[key])
+    values = values[~is_missing(values)]
     return 1 < len(Labels.of(values).names) <= max(2, 0.9 * len(values))
 
 
@@ -80,7 +101,7 @@ def _may_stand_alone(container: Container, key: str) -> bool:
     """Unreadable, or one class. Row numbers and measurements, all different, are never guessed."""
     if container.entries[key].type == "object":
         return True
-    values = np.ravel(container[key])
+    values = as_vector(container[key]).astype(str)
     return bool(np.all(values == values[0]))
 
 

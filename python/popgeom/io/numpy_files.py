@@ -1,6 +1,7 @@
 """.npy and .npz files, and the populations that popgeom saves as .npz."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +12,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from popgeom._population import FORMAT_KEY, Population
-from popgeom.io.container import Container, ContentError, Entry, Request, room_for, type_name
+from popgeom.io.container import Container, Entry, Request, room_for, type_name
 
 _CHUNK_BYTES = 1 << 18
 
@@ -19,8 +20,7 @@ _CHUNK_BYTES = 1 << 18
 def open_npy(path: Path, request: Request) -> Container:
     with path.open("rb") as file:
         shape, _, dtype = _header(file, path.stat().st_size)
-    _refuse_objects(path.stem, dtype)
-    entry = Entry(shape, type_name(dtype), partial(np.load, path, mmap_mode="r"))
+    entry = _entry(path.stem, shape, dtype, partial(np.load, path, mmap_mode="r"))
     return Container({path.stem: entry}, data_keys=[path.stem])
 
 
@@ -31,8 +31,8 @@ def open_npz(path: Path, request: Request) -> Container:
         if member.filename.endswith(".npy"):
             with archive.open(member) as file:
                 shape, _, dtype = _header(file, member.file_size)
-            load = partial(_unpack, archive, member)
-            entries[member.filename.removesuffix(".npy")] = Entry(shape, type_name(dtype), load)
+            key = member.filename.removesuffix(".npy")
+            entries[key] = _entry(key, shape, dtype, partial(_unpack, archive, member))
     if FORMAT_KEY not in entries:
         return Container(entries)
     population = Population.__new__(Population)
@@ -51,21 +51,24 @@ def _header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype
     return shape, fortran_order, dtype
 
 
-def _refuse_objects(name: str, dtype: np.dtype[Any]) -> None:
+def _entry(
+    name: str, shape: tuple[int, ...], dtype: np.dtype[Any], load: Callable[[], Any]
+) -> Entry:
     if dtype.hasobject:
-        raise ContentError(
+        return Entry.unreadable(
+            shape,
             f"'{name}' is an object array, and unpickling one could run code. Save labels with "
             "np.asarray(labels, dtype=str), and data as one numeric array with a label for each "
-            "row, or as a folder with one file for each class"
+            "row, or as a folder with one file for each class",
         )
+    return Entry(shape, type_name(dtype), load)
 
 
 def _unpack(archive: ZipFile, member: ZipInfo) -> NDArray[Any]:
     """As np.load does, but into room that may be on disk."""
     with archive.open(member) as file:
         shape, fortran_order, dtype = _header(file, member.file_size)
-        _refuse_objects(member.filename.removesuffix(".npy"), dtype)
-        array = room_for(shape[::-1] if fortran_order else shape, dtype)
+        array = room_for(shape[::-1] if fortran_order else shape, dtype, member.compress_size)
         raw = array.reshape(-1).view(np.uint8)
         for start in range(0, len(raw), _CHUNK_BYTES):
             chunk = raw[start : start + _CHUNK_BYTES]

@@ -10,7 +10,7 @@ from popgeom._arrays import LARGE_BYTES, as_array, as_matrix
 from popgeom._population import Population
 from popgeom.layouts.manifolds import from_manifolds
 from popgeom.layouts.options import Layout, option
-from popgeom.layouts.recording import Recording
+from popgeom.layouts.recording import Caution, Recording, require_length
 
 
 def shape_text(shape: tuple[int, ...]) -> str:
@@ -18,10 +18,17 @@ def shape_text(shape: tuple[int, ...]) -> str:
 
 
 def oriented(recording: Recording, layout: Layout, notes: list[str]) -> Recording:
-    """As samples × features, or as samples × units × time with `time_axis` 2."""
+    """As samples × features, or as samples × units × time if it has `times`."""
+    timeless = recording.time_axis is None and layout.time_axis is None
+    if timeless and not (layout.times is None and layout.time_range is None):
+        raise ValueError(f"times and time_range need {option('time_axis', ...)}")
+    if layout.class_axis is not None and layout.time_axis is not None:
+        raise ValueError("an array has a class_axis or a time_axis, not both")
     values = recording.values
     if isinstance(values, Population):
         if values.features is None:
+            if not timeless or layout.class_axis is not None or layout.transpose:
+                raise ValueError(f"{recording.name} holds only inner products, and has no axes")
             _sample_axis(recording, [0], layout)
             return recording
         values = values.features
@@ -32,18 +39,23 @@ def oriented(recording: Recording, layout: Layout, notes: list[str]) -> Recordin
         return _by_class(recording, array, layout, notes)
 
     time_axis = recording.time_axis if layout.time_axis is None else layout.time_axis
-    if time_axis is not None and not (layout.flatten and layout.time_axis is None):
+    times = None
+    if time_axis is not None:
         time_axis = _axis(array, time_axis, "time_axis", recording.name)
-    else:
-        time_axis = None
+        array, times = _in_time_range(array, time_axis, recording, layout)
+    if layout.flatten and layout.time_axis is None:
+        time_axis = times = None
     axes = [axis for axis in range(array.ndim) if axis != time_axis]
     samples = _sample_axis(replace(recording, values=array), axes, layout)
     others = [axis for axis in axes if axis != samples]
     described = f"{recording.name} ({shape_text(array.shape)})"
-    if samples != 0 and array.ndim == 2:
-        notes.append(f"{described} was read as features × samples, and transposed.")
-    elif samples != 0:
-        notes.append(f"{described} was read with its samples along axis {samples}.")
+    if samples != 0:
+        how = (
+            f"with its samples along axis {samples}" if array.ndim > 2 else "as features × samples"
+        )
+        note = f"{described} was read {how}, and transposed."
+        guessed = not layout.transpose and recording.sample_axis is None and samples != axes[0]
+        notes.append(Caution(note) if guessed else note)
 
     if sum(array.shape[axis] > 1 for axis in others) > 1:
         if array.ndim == 3 and not layout.flatten:
@@ -60,7 +72,26 @@ def oriented(recording: Recording, layout: Layout, notes: list[str]) -> Recordin
     in_place = array.flags.f_contiguous and array.nbytes > LARGE_BYTES
     shape = (len(array), -1, *array.shape[len(axes) :])
     array = array.reshape(shape, order="F" if in_place else "C")
-    return replace(recording, values=array, sample_axis=0, time_axis=2 if time else None)
+    return replace(recording, values=array, times=times)
+
+
+def _in_time_range(
+    array: NDArray[Any], axis: int, recording: Recording, layout: Layout
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    bins = array.shape[axis]
+    require_length(recording.times, bins, "times", f"time bins of {recording.name}")
+    times = np.arange(bins) if recording.times is None else recording.times
+    if times.dtype.kind not in "iuf" or not np.all(times[1:] > times[:-1]):
+        raise ValueError("times must be numbers that rise from each bin to the next")
+    # Through text, and rounded, so that a time shown as 0.3 lies in a range that starts at 0.3.
+    times = times.astype(str).astype(float).round(12)
+    kept = slice(*np.searchsorted(times, layout.time_range or (-np.inf, np.inf)))
+    if kept.start >= kept.stop:
+        raise ValueError(
+            f"no bin lies in the time range {layout.time_range}: those of {recording.name} run "
+            f"from {times[0]:g} to {times[-1]:g}"
+        )
+    return array[(slice(None),) * axis + (kept,)], times[kept]
 
 
 def _axis(array: NDArray[Any], axis: int, name: str, owner: str) -> int:
@@ -76,9 +107,9 @@ def _sample_axis(recording: Recording, axes: list[int], layout: Layout) -> int:
     shape = recording.values.shape
     described = f"{recording.name} ({shape_text(shape)})"
     if recording.labels is None:
-        hint = f". If an axis runs over classes, name it with {option('class_axis', ...)}"
+        hint = ". If an axis runs over classes, use class_axis, or pg.from_manifolds"
         raise ValueError(
-            f"{described} has no labels: give one for each sample with {option('labels', ...)}"
+            f"labels are needed: one for each row of {described}"
             + (hint if len(shape) == 3 else "")
         )
     if recording.sample_axis in axes:
@@ -113,4 +144,4 @@ def _by_class(
         f"{recording.name} was read as {len(manifolds)} classes in {values.shape[1]} features"
         + (f", less {padding} samples of NaN padding." if padding else ".")
     )
-    return replace(recording, values=values, labels=labels, sample_axis=0)
+    return replace(recording, values=values, labels=labels, times=None)

@@ -52,6 +52,10 @@ class Layout:
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8-sig"
 
+    @property
+    def data_patterns(self) -> list[str]:
+        return [self.data] if isinstance(self.data, str) else list(self.data or ())
+
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Layout":
         known = [field.name for field in fields(cls)]

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from popgeom._labels import Labels
+from popgeom._labels import Labels, is_missing
 
 Vector = NDArray[Any]
+
+
+class Caution(str):
+    """A note on a change that the user did not ask for. Results with no notes warn of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +31,20 @@ class Recording:
     # Where the format itself tells.
     sample_axis: int | None = None
     time_axis: int | None = None
+    nan_means: str = ""
 
 
-def require_same_labels(first: str, labels: Labels, second: str, others: Labels, hint: str) -> None:
+def require_length(values: Vector | None, length: int, name: str, things: str) -> None:
+    if values is not None and len(values) != length:
+        raise ValueError(f"{name} has {len(values)} values for the {length} {things}")
+
+
+def require_same_labels(first: str, labels: Vector, second: str, others: Vector, hint: str) -> None:
     """Representations of the same samples have the same label in each row."""
-    if len(labels.codes) != len(others.codes):
-        difference = f"one has {len(labels.codes)} labels and the other {len(others.codes)}"
+    if len(labels) != len(others):
+        difference = f"one has {len(labels)} labels and the other {len(others)}"
     else:
-        ours, theirs = labels.values.astype(str), others.values.astype(str)
+        ours, theirs = _spelled(labels), _spelled(others)
         differs = ours != theirs
         if not differs.any():
             return
@@ -43,3 +54,11 @@ def require_same_labels(first: str, labels: Labels, second: str, others: Labels,
             f"'{ours[row]}' in one and '{theirs[row]}' in the other"
         )
     raise ValueError(f"{first} and {second} disagree on the labels: {difference}. {hint}")
+
+
+def _spelled(labels: Vector) -> Vector:
+    """1, 1.0 and "1" are one label."""
+    present = ~is_missing(labels)
+    text = np.full(len(labels), "", dtype=object)
+    text[present] = Labels.of(labels[present]).values.astype(str)
+    return text

@@ -1,0 +1,91 @@
+// binning.hpp and cleaning.hpp, and the seeded draws that cut recordings to size.
+#include <cstddef>
+
+#include "bindings.hpp"
+#include "core/random.hpp"
+#include "popgeom/binning.hpp"
+#include "popgeom/cleaning.hpp"
+
+namespace popgeom::bindings {
+namespace {
+
+template <std::size_t kAxes>
+using AnyArray = nb::ndarray<nb::ro, nb::ndim<kAxes>, nb::device::cpu>;
+
+// The last two axes, `offset` elements into the array.
+template <class Array>
+ArrayView matrix_at(const Array& array, ElementType type, Index offset) {
+  const std::size_t last = array.ndim() - 1;
+  ArrayView view;
+  view.data =
+      static_cast<const std::byte*>(array.data()) + offset * static_cast<Index>(array.itemsize());
+  view.type = type;
+  view.rows = static_cast<Index>(array.shape(last - 1));
+  view.cols = static_cast<Index>(array.shape(last));
+  view.row_stride = array.stride(last - 1);
+  view.col_stride = array.stride(last);
+  return view;
+}
+
+template <class Function>
+MatrixResult computed(const Function& function) {
+  Matrix<double> result;
+  {
+    const nb::gil_scoped_release released;
+    result = function();
+  }
+  return to_numpy(std::move(result));
+}
+
+}  // namespace
+
+void bind_layouts(nb::module_& module) {
+  module.def("window_sums", [](const AnyArray<3>& array, ElementType type, Index window, Index step,
+                               const Job& job) {
+    std::vector<ArrayView> trials;
+    trials.reserve(array.shape(0));
+    for (Index i = 0; i < static_cast<Index>(array.shape(0)); ++i) {
+      trials.push_back(matrix_at(array, type, i * array.stride(0)));
+    }
+    return computed([&] { return window_sums(trials, window, step, job); });
+  });
+  module.def("count_spikes",
+             [](const std::vector<VectorArg<double>>& times,
+                const std::vector<VectorArg<double>>& observed, const VectorArg<double>& onsets,
+                double start, double width, Index count, const Job& job) {
+               std::vector<SpikeTrain> units;
+               units.reserve(times.size());
+               for (std::size_t i = 0; i < times.size(); ++i) {
+                 units.push_back({span_of(times[i]), span_of(observed.at(i))});
+               }
+               return computed([&] {
+                 return count_spikes(units, span_of(onsets), {start, width, count}, job);
+               });
+             });
+
+  nb::class_<MissingValues>(module, "MissingValues")
+      .def_ro("count", &MissingValues::count)
+      .def_ro("first_row", &MissingValues::first_row)
+      .def_ro("first_column", &MissingValues::first_column)
+      .def_ro("rows", &MissingValues::rows)
+      .def_ro("columns", &MissingValues::columns);
+  module.def(
+      "find_missing",
+      [](const AnyArray<2>& array, ElementType type, const VectorArg<Index>& rows,
+         const VectorArg<Index>& columns, const Job& job) {
+        return find_missing(matrix_at(array, type, 0), span_of(rows), span_of(columns), job);
+      },
+      ReleaseGil());
+  module.def("zscored", &zscored, ReleaseGil());
+  module.def("to_matrix", [](const Population& population, const Job& job) {
+    return computed([&] { return population.to_matrix(job); });
+  });
+
+  module.def("random_order", [](Index count, std::uint64_t seed, const std::string& purpose) {
+    std::vector<Index> order = all_indices(count);
+    Random(seed, purpose).shuffle(order);
+    return order;
+  });
+}
+
+}  // namespace popgeom::bindings

@@ -1,0 +1,94 @@
+"""A folder with one file for each class, or with a file named "labels" and one for each layer."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from popgeom._arrays import allocate, as_array
+from popgeom.io import guess
+from popgeom.io.container import Container, ContentError, Entry, Request
+from popgeom.io.formats import SUFFIXES, open_container
+from popgeom.layouts.manifolds import stack_classes
+from popgeom.layouts.options import Layout
+from popgeom.layouts.recording import Caution
+
+
+def open_folder(path: Path, request: Request) -> Container:
+    listed = sorted(item for item in path.iterdir() if not item.name.startswith("."))
+    files = [item for item in listed if _is_data_file(item)]
+    if not files:
+        raise ContentError(f"this folder has no file that ends in {', '.join(SUFFIXES)}")
+    name, count = Counter(file.stem for file in files).most_common(1)[0]
+    if count > 1:
+        raise ContentError(f"{count} of its files are named {name}: keep one")
+    labels = next((file for file in files if file.stem.lower() == "labels"), None)
+    try:
+        if labels is None:
+            container = _of_classes(files, request.layout)
+        else:
+            container = _of_layers([f for f in files if f != labels], labels, request.layout)
+    except ValueError as error:
+        raise ContentError(error) from None
+    if others := [item.name for item in listed if item not in files]:
+        container.notes.append(Caution(f"These were passed over in {path}: {', '.join(others)}."))
+    return container
+
+
+def _is_data_file(path: Path) -> bool:
+    # A JSON file or a README describes the data, unless it holds the labels.
+    about = path.suffix == ".json" or path.stem.lower() in ("readme", "license", "notes")
+    return (
+        path.is_file() and path.suffix.lower() in SUFFIXES and (path.stem == "labels" or not about)
+    )
+
+
+def _sole_array(file: Path, layout: Layout, patterns: list[str], notes: list[str]) -> Entry:
+    container = open_container(file, Request(layout))
+    keys = container.pick(patterns, ()) or [guess.data_key(container, layout, None)]
+    if len(keys) > 1:
+        raise ValueError(f"one array is needed from each file, not {', '.join(keys)}")
+    notes += [note for note in container.notes if isinstance(note, Caution)]
+    entry = container.entries[keys[0]]
+    return Entry(entry.shape, entry.type, lambda: container[keys[0]])
+
+
+class _Classes(Container):
+    def pick(self, patterns: Any, reserved: Any) -> list[str]:
+        """The user's keys were those within each file."""
+        return list(self.data_keys)
+
+
+def _of_classes(files: list[Path], layout: Layout) -> Container:
+    notes = [f"Each of the {len(files)} files in {files[0].parent} was read as one class."]
+    classes = [
+        np.atleast_2d(_copy(_sole_array(file, layout, layout.data_patterns, notes)))
+        for file in files
+    ]
+    heights, widths = ({array.shape[axis] for array in classes} for axis in (0, -1))
+    if layout.transpose or (len(heights) == 1 < len(widths) and classes[0].ndim == 2):
+        classes = [np.moveaxis(array, -1, 0) for array in classes]
+        notes.append(Caution("The files were read as features × samples, and transposed."))
+    names = [file.stem for file in files]
+    numbered = all(name.isdecimal() and str(int(name)) == name for name in names)
+    values, labels = stack_classes(classes, np.array(names, dtype=int if numbered else str))
+    entries = {"samples": Entry.of(values, sample_axis=0), "labels": Entry.of(labels)}
+    return _Classes(entries, ["samples"], "labels", notes)
+
+
+def _copy(entry: Entry) -> Any:
+    """A memory map holds its file open, and there may be a thousand."""
+    array = as_array(entry.load())
+    copy = allocate(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def _of_layers(files: list[Path], labels: Path, layout: Layout) -> Container:
+    notes: list[str] = []
+    entries = {file.stem: _sole_array(file, layout, [], notes) for file in files}
+    counts = [side for entry in entries.values() for side in entry.shape]
+    keys = list(entries)
+    entries["labels"] = Entry.of(guess.labels_in(labels, None, layout, counts))
+    return Container(entries, keys, "labels", notes)

@@ -1,0 +1,57 @@
+"""MATLAB 7.3 files: HDF5 with every array's axes reversed, and cells held by reference."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom._arrays import as_array
+from popgeom.io import hdf5
+from popgeom.io.container import Entry
+from popgeom.io.nested import MATLAB_OBJECT
+
+
+def variables_in(path: Path) -> dict[str, Any]:
+    file = h5py.File(path, "r")
+    return {name: _plain(file[name], file) for name in file if not name.startswith("#")}
+
+
+def _plain(item: Any, file: h5py.File, in_cell: bool = False) -> Any:
+    """Arrays outside cells may be large, and are read only when needed."""
+    kind = hdf5.text_attribute(item, "MATLAB_class")
+    if "MATLAB_object_decode" in item.attrs:
+        return Entry.unreadable((), MATLAB_OBJECT)
+    if "MATLAB_sparse" in item.attrs:
+        shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
+        entry = Entry(shape, "float64", lambda: _sparse(item, shape))
+        return entry.load() if in_cell else entry
+    if isinstance(item, h5py.Group):
+        return {name: _plain(item[name], file, in_cell) for name in item}
+    if item.attrs.get("MATLAB_empty"):
+        return np.empty((0, 0))
+    if h5py.check_ref_dtype(item.dtype):
+        return [_plain(file[reference], file, True) for reference in item[()].ravel()]
+    if kind == "char":
+        return _strings(np.atleast_2d(hdf5.read(item).T))
+    if in_cell:
+        return hdf5.read(item).T
+    stored = hdf5.entry_of(item)
+    return replace(stored, shape=stored.shape[::-1], load=lambda: stored.load().T)
+
+
+def _strings(rows: NDArray[Any]) -> NDArray[np.str_]:
+    encoding = "utf-32-le" if rows.itemsize == 4 else "utf-16-le"
+    texts = [row.astype(f"<u{max(2, rows.itemsize)}").tobytes().decode(encoding) for row in rows]
+    return np.array([text.rstrip(" ") for text in texts] if len(texts) > 1 else texts)
+
+
+def _sparse(group: h5py.Group, shape: tuple[int, int]) -> NDArray[Any]:
+    from scipy.sparse import csc_array
+
+    parts: list[Any] = [
+        hdf5.read(group[name]) if name in group else [] for name in ("data", "ir", "jc")
+    ]
+    return as_array(csc_array(tuple(parts), shape))

@@ -1,0 +1,171 @@
+"""One file, data frame or array, and the user's words resolved against it."""
+
+import math
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popgeom._arrays import as_array
+from popgeom._labels import as_vector
+from popgeom._population import Population
+from popgeom.io import guess
+from popgeom.io.conditions import conditions_in
+from popgeom.io.container import Container, Entry, Request
+from popgeom.io.formats import open_source, split_source
+from popgeom.io.table import names_labels, table_of_frame
+from popgeom.layouts.options import Layout, option
+from popgeom.layouts.recording import Recording, Vector
+
+# Where to look first for a key that describes rows or units. NWB has an "id" under both.
+_ROWS, _UNITS = "trials", "units"
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+class Source:
+    def __init__(self, source: Any, labels: Any, layout: Layout) -> None:
+        self.layout, self.labels, self.in_file = layout, labels, is_path(source)
+        words = [word for word in (labels, layout.split_by) if isinstance(word, str)]
+        words += [condition.key for condition in conditions_in(layout.rows)]
+        self.container, key = _open(source, Request(layout, words))
+        container = self.container
+        self.is_array = not (self.in_file or container.samples or isinstance(source, Container))
+        self.reserved = [found for word in words if (found := container.find(word, _ROWS))]
+        self.label_key = container.find(labels, _ROWS) if isinstance(labels, str) else None
+        if container.samples is not None:
+            self._reserve_label_column(container.samples)
+        self.keys = container.pick([key] if key else layout.data_patterns, self.reserved)
+        self.keys = self.keys or [guess.data_key(container, layout, self._label_count())]
+        if labels is None and container.samples is None:
+            self._guess_labels_of(container.entries[self.keys[0]])
+
+    def has_labels(self) -> bool:
+        if self.label_key is not None:
+            return True
+        return self.labels is not None and (not is_path(self.labels) or _exists(self.labels))
+
+    def recordings(self, lender: "Source | None") -> list[Recording]:
+        """A source with no labels takes what describes the rows from `lender`."""
+        owner = self if self.has_labels() or lender is None else lender
+        unlabelled = owner.label_key is None and owner.labels is None
+        if unlabelled and not self.is_array and self.layout.class_axis is None:
+            container = self.container
+            three_axes = container.entries[self.keys[0]].rank == 3
+            raise ValueError(
+                f"no labels were found in {container.name}. Name a key, a column or a file with "
+                + option("labels", ...)
+                + ", or an axis of classes with --class-axis" * three_axes
+                + f". It holds:\n{container.listing(container)}{container.problems()}"
+            )
+        return [self._recording(key, owner) for key in self.keys]
+
+    def _reserve_label_column(self, samples: int) -> None:
+        """In a table the labels must be known first, or they would be among the features."""
+        name = str(getattr(self.labels, "name", None))
+        if self.labels is None:
+            self._take_guess(guess.label_key(self.container, [samples], self.reserved))
+        elif not is_path(self.labels) and name in self.container.entries:
+            column, given = [as_vector(x).astype(str) for x in (self.container[name], self.labels)]
+            self.reserved += [name] * np.array_equal(column, given)
+
+    def _guess_labels_of(self, data: Entry) -> None:
+        axis = data.sample_axis if self.layout.class_axis is None else self.layout.class_axis
+        counts = data.shape if axis is None else data.shape[axis:][:1]
+        key = guess.label_key(self.container, counts, self.reserved)
+        if key is not None and axis is None and key != self.container.label_key:
+            expected = data.shape[-1 if self.layout.transpose else 0]
+            # Along another axis it may as well name each unit's area.
+            if math.prod(self.container.entries[key].shape) != expected and not names_labels(key):
+                return
+        self._take_guess(key)
+
+    def _take_guess(self, key: str | None) -> None:
+        self.label_key = key
+        self.reserved += [key] if key else []
+        if key not in (None, self.container.label_key, "labels", "label"):
+            self.container.notes.append(f"The labels are '{key}'.")
+
+    def _label_count(self) -> int | None:
+        if self.label_key is not None:
+            return math.prod(self.container.entries[self.label_key].shape)
+        return None if self.labels is None or is_path(self.labels) else len(as_vector(self.labels))
+
+    def _recording(self, key: str, owner: "Source") -> Recording:
+        layout, entry = self.layout, self.container.entries[key]
+        time_axis = entry.time_axis if layout.time_axis is None else layout.time_axis
+        times = layout.times
+        if times is None and time_axis is not None:
+            times = guess.time_key(self.container, entry, time_axis)
+            if times is not None and entry.time_axis is None:
+                self.container.notes.append(f"The bins' times are '{times}'.")
+        return Recording(
+            name=key,
+            labels=owner._vector(owner.label_key or owner.labels, entry.shape, _ROWS),
+            split_by=owner._vector(layout.split_by, entry.shape, _ROWS),
+            rows=owner._selection(layout.rows, entry.shape, _ROWS),
+            unit_groups=self._vector(layout.unit_groups, entry.shape, _UNITS),
+            units=self._selection(layout.units, entry.shape, _UNITS),
+            times=self._vector(times, entry.shape),
+            sample_axis=self._sample_axis(entry),
+            time_axis=entry.time_axis,
+            nan_means=entry.nan_means,
+            values=self.container[key],
+        )
+
+    def _sample_axis(self, data: Entry) -> int | None:
+        if self.container.samples is not None and not self.layout.transpose and self.label_key:
+            return 0
+        along = self.container.entries[self.label_key].axes if self.label_key else ()
+        named = len(along) == 1 and along[0] in data.axes
+        return data.axes.index(along[0]) if named else data.sample_axis
+
+    def _vector(self, given: Any, counts: Sequence[int], group: str = "") -> Vector | None:
+        """Values as they are, those under a key, or those in a file of their own."""
+        if not is_path(given):
+            return None if given is None else as_vector(given)
+        if not self.is_array and (key := self.container.find(str(given), group)):
+            return as_vector(self.container[key])
+        if _exists(given):
+            return guess.labels_in(*split_source(given), self.layout, counts)
+        if self.is_array:
+            raise ValueError(f"there is no file {given}, and an array has no keys: pass the values")
+        raise ValueError(
+            f"'{given}' is neither a file nor in {self.container.name}, which holds:\n"
+            + self.container.listing(self.container)
+            + self.container.problems()
+        )
+
+    def _selection(self, given: Any, counts: Sequence[int], group: str) -> Any:
+        masks = [
+            condition.holds(as_vector(self._vector(condition.key, counts, group)))
+            for condition in conditions_in(given)
+        ]
+        if len({len(mask) for mask in masks}) > 1:
+            raise ValueError(f"the conditions {given} are on arrays of different lengths")
+        return np.all(masks, axis=0) if masks else given
+
+
+def _open(source: Any, request: Request) -> tuple[Container, str | None]:
+    if is_path(source):
+        return open_source(source, request)
+    if isinstance(source, Container):
+        return replace(source, notes=list(source.notes), _loaded={}), None
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(source, pandas.DataFrame):
+        return table_of_frame(source), None
+    values = source if isinstance(source, Population) else as_array(source)
+    return Container({"X": Entry(values.shape, "numbers", lambda: values)}, data_keys=["X"]), None
+
+
+def _exists(source: Any) -> bool:
+    try:
+        split_source(source)
+    except FileNotFoundError:
+        return False
+    return True

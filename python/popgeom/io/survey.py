@@ -1,0 +1,142 @@
+"""What a file holds, and the commands that would analyse it."""
+
+import math
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from popgeom._labels import Labels, as_vector, is_missing
+from popgeom.io import guess
+from popgeom.io.container import Container, Entry
+from popgeom.io.table import names_labels
+from popgeom.layouts.axes import shape_text
+from popgeom.results.text import printable, table
+
+_MOST_ARRAYS = 60
+_MOST_COMMANDS = 4
+_MOST_WINDOWS = 25
+_NO_LABELS = ("--labels", "LABELS_FILE")
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str
+    shape: tuple[int, ...]
+    type: str
+    about: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    file: str
+    format: str
+    arrays: list[Item]
+    notes: list[str]
+    commands: list[str]
+
+    def __str__(self) -> str:
+        rows = [("", a.key, shape_text(a.shape), a.type, a.about) for a in self.arrays]
+        lines = [f"{printable(self.file)}: {self.format}", table(rows[:_MOST_ARRAYS])]
+        if len(rows) > _MOST_ARRAYS:
+            lines.append(f"  and {len(rows) - _MOST_ARRAYS} more")
+        lines += ["", *map(printable, self.notes)] if self.notes else []
+        if self.commands:
+            lines += ["", "To analyse it:", *(f"  {printable(line)}" for line in self.commands)]
+        return "\n".join(lines)
+
+
+def survey(container: Container, given_flags: Sequence[str] = ()) -> Survey:
+    """Reads vectors, and no array of data."""
+    vectors, keys = container.vectors(), list(container)
+    if container.samples is None:
+        data = list(container.data_keys) or container.candidates()
+        data = [key for key in data if container.entries[key].is_data]
+    else:
+        labels = _label_choices(container, Entry((container.samples,), "", list))
+        try:
+            data = container.pick([], labels[:1])
+        except ValueError as error:
+            data, container.lacks = [], str(error).split(":\n")[0]
+        keys = [*data, *vectors, *(key for key in keys if key not in vectors)]
+    described, entries = set(vectors[:_MOST_ARRAYS]), container.entries
+    arrays = [
+        Item(key, entries[key].shape, entries[key].type, _about(container, key, key in described))
+        for key in keys
+    ]
+    notes = list(container.notes)
+    if not data:
+        notes.append(f"It holds no samples × features. {guess.what_is_lacking(container)}.")
+    commands = [shlex.join([*words, *given_flags]) for words in _commands(container, data, notes)]
+    return Survey(container.name, container.format, arrays, notes, commands)
+
+
+def _about(container: Container, key: str, is_vector: bool) -> str:
+    entry = container.entries[key]
+    if entry.problem or not is_vector or entry.type == "object":
+        return entry.problem or " × ".join(entry.axes)
+    if math.prod(entry.shape) > guess.MOST_LABELS:
+        return ""
+    values = as_vector(container[key])
+    absent = is_missing(values)
+    labels = Labels.of(values[~absent])
+    names = [f"{name:g}" if isinstance(name, float) else str(name)[:20] for name in labels.names]
+    some = names if len(names) <= 4 else [*names[:2], "…", names[-1]]
+    about = f"{len(names)} value{'s' * (len(names) != 1)}: {', '.join(some)}".rstrip(": ")
+    if 1 < len(names) < len(values) / 2:
+        sizes = np.bincount(labels.codes)
+        about += f" ({sizes.min()}{f' to {sizes.max()}' * bool(np.ptp(sizes))} each)"
+    return about + f"; {absent.sum()} missing" * bool(absent.any())
+
+
+def _label_choices(container: Container, data: Entry) -> list[str]:
+    """The likeliest first."""
+    counts = data.shape if data.sample_axis is None else [data.shape[data.sample_axis]]
+
+    def doubt(key: str) -> tuple[bool, ...]:
+        entry = container.entries[key]
+        return not names_labels(key), math.prod(entry.shape) != counts[0], entry.type != "text"
+
+    keys = guess.label_candidates(container, counts)
+    keys = [key for key in keys if math.prod(container.entries[key].shape) in counts]
+    keys = [key for key in keys if not container.entries[key].problem]
+    along_first = [key for key in keys if not all(doubt(key)[:2])]
+    return sorted(along_first or keys, key=doubt)
+
+
+def _commands(container: Container, data: list[str], notes: list[str]) -> list[list[str]]:
+    """Arrays that need the same flags, such as the layers of a network, share a command."""
+    sharing: dict[tuple[str, ...], list[str]] = {}
+    for key in data:
+        sharing.setdefault(_flags(container, container.entries[key]), []).append(key)
+    if len(sharing) > 1:
+        sharing.pop(_NO_LABELS, None)
+    choices = _label_choices(container, container.entries[data[0]]) if data else []
+    if len(choices) > 1:
+        notes.append(f"Any of these could be the labels: {', '.join(choices[:10])}.")
+    if any("--time-axis" in flags for flags in sharing):
+        notes.append("Three axes are taken to include time. If none is time, use --flatten.")
+    name = f"./{container.name}" if container.name.startswith("-") else container.name
+    commands = []
+    for flags, keys in list(sharing.items())[:_MOST_COMMANDS]:
+        implied = container.samples is not None or keys == list(container.data_keys)
+        chosen = ["*"] if len(keys) > 8 and len(sharing) == 1 else keys
+        named = [] if implied else [word for key in chosen for word in ("--data", key)]
+        commands.append(["popgeom", "analyze", name, *named, *flags])
+    return commands
+
+
+def _flags(container: Container, data: Entry) -> tuple[str, ...]:
+    choices = _label_choices(container, data)
+    if not choices:
+        if data.rank == 3 and len(container.candidates()) == len(container):
+            return ("--class-axis", "0" if data.listed else "2")
+        return _NO_LABELS
+    flags = ("--labels", choices[0])
+    if data.rank != 3 or data.time_axis is not None:
+        return flags
+    samples = data.shape.index(math.prod(container.entries[choices[0]].shape))
+    time = max(axis for axis, side in enumerate(data.shape) if axis != samples and side > 1)
+    window = math.ceil(data.shape[time] / _MOST_WINDOWS)
+    return (*flags, "--time-axis", str(time), *["--window", str(window)] * (window > 1))

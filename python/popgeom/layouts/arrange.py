@@ -1,0 +1,160 @@
+"""From recordings to one representation for each array, group of units, condition and window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from popgeom import _core
+from popgeom._arrays import borrow
+from popgeom._labels import Labels
+from popgeom._population import Population
+from popgeom.layouts.axes import oriented
+from popgeom.layouts.matching import equal_rows, equal_units, grouped, pseudo_population
+from popgeom.layouts.missing import settle_missing
+from popgeom.layouts.options import Layout, option
+from popgeom.layouts.recording import Recording, require_same_labels
+from popgeom.layouts.session import Indices, Session
+
+
+@dataclass(frozen=True)
+class Representation:
+    name: str
+    labels: Labels
+    time: float | None  # Halfway between the times of the window's first and last bin.
+    group: str | None  # Shared by the representations that make one curve.
+    values: Any
+    rows: Indices
+    units: Indices
+    zscore: bool
+
+    def population(self, job: _core.Job) -> _core.Population:
+        """Reads the values where they lie, unless they are z-scored."""
+        held = self.values
+        population = held.native if isinstance(held, Population) else borrow(held)
+        if len(self.rows) < population.rows:
+            population = population.subset(self.rows)
+        if len(self.units) < population.features:
+            population = population.select_features(self.units)
+        return _core.zscored(population, job) if self.zscore else population
+
+    def array(self, job: _core.Job) -> Any:
+        """Samples × features, or a Population where only inner products are at hand."""
+        if not self.zscore and (len(self.rows), len(self.units)) == self.values.shape:
+            return self.values
+        if not self.zscore and not isinstance(self.values, Population):
+            return self.values[np.ix_(self.rows, self.units)]
+        population = self.population(job)
+        if population.has_features:
+            return _core.to_matrix(population, job).copy()
+        return Population._of(population)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some of a session's rows or units."""
+
+    session: Session
+    name: str | None
+    members: Indices
+
+
+def arrange(
+    recordings: Sequence[Recording], layout: Layout, seed: int, job: _core.Job, notes: list[str]
+) -> list[Representation]:
+    sessions = [Session.of(oriented(r, layout, notes), layout, job, notes) for r in recordings]
+    paired = not (layout.pseudo_population or layout.unpaired)
+    if paired:
+        _require_same_samples(sessions)
+    for session in sessions:
+        settle_missing(session, layout, job, notes)
+    if layout.pseudo_population:
+        sessions = [pseudo_population(sessions, seed, notes)]
+    elif paired:
+        _keep_shared_rows(sessions, notes)
+    if layout.zscore:
+        notes.append("Each feature was z-scored over the samples of its representation.")
+
+    # Paired sessions have the same labels, and so are cut to the same rows.
+    row_parts = _row_parts(sessions[:1] if paired else sessions, seed, notes)
+    together = [[session] for session in sessions] if paired else [sessions]
+    return [
+        representation
+        for some in together
+        for units in _unit_parts(some, seed, notes)
+        for rows in row_parts
+        if paired or rows.session is units.session
+        for representation in _over_time(units, rows, len(sessions) > 1, layout.zscore)
+    ]
+
+
+def _require_same_samples(sessions: Sequence[Session]) -> None:
+    first = sessions[0]
+    hint = (
+        "They need the same samples in the same order. Recordings with trials of their own can be "
+        f"cut to equal sizes with {option('unpaired')}, or merged with --pseudo-population"
+    )
+    for other in sessions[1:]:
+        require_same_labels(first.name, first.labels, other.name, other.labels, hint)
+        if first.conditions is not None and other.conditions is not None:
+            names = f"the conditions of {first.name}", f"those of {other.name}"
+            require_same_labels(names[0], first.conditions, names[1], other.conditions, hint)
+
+
+def _keep_shared_rows(sessions: Sequence[Session], notes: list[str]) -> None:
+    rows = reduce(np.intersect1d, [session.rows for session in sessions])
+    if len(rows) == 0:
+        raise ValueError("no row is left in every representation")
+    if any(len(session.rows) > len(rows) for session in sessions):
+        notes.append(f"All representations were cut to the {len(rows)} rows that each has left.")
+    for session in sessions:
+        session.rows = rows
+
+
+def _split(session: Session, values: Any, kept: Indices) -> list[_Part]:
+    if values is None:
+        return [_Part(session, None, kept)]
+    return [_Part(session, str(name), members) for name, members in grouped(values, kept).items()]
+
+
+def _row_parts(sessions: Sequence[Session], seed: int, notes: list[str]) -> list[_Part]:
+    parts = [part for s in sessions for part in _split(s, s.conditions, s.rows)]
+    if len(parts) == 1:
+        return parts
+    whole = "recording" if parts[0].name is None else "condition"
+    cut = equal_rows([(part.session.labels, part.members) for part in parts], whole, seed, notes)
+    return [replace(part, members=rows) for part, rows in zip(parts, cut, strict=True)]
+
+
+def _unit_parts(sessions: Sequence[Session], seed: int, notes: list[str]) -> list[_Part]:
+    parts = [part for s in sessions for part in _split(s, s.groups, s.units)]
+    if len(parts) == 1:
+        return parts
+    whole = "recording" if parts[0].name is None else "group"
+    cut = equal_units([part.members for part in parts], whole, seed, notes)
+    return [replace(part, members=units) for part, units in zip(parts, cut, strict=True)]
+
+
+def _over_time(units: _Part, rows: _Part, several: bool, zscore: bool) -> list[Representation]:
+    session = units.session
+    labels = Labels.of(session.labels[rows.members])
+    source = session.name if several else None
+    return [
+        Representation(
+            name=_joined(source, units.name, rows.name, window.name) or session.name,
+            labels=labels,
+            time=window.time,
+            group=_joined(source if window.name else None, units.name, rows.name) or None,
+            values=window.values,
+            rows=rows.members,
+            units=units.members,
+            zscore=zscore,
+        )
+        for window in session.windows
+    ]
+
+
+def _joined(*names: str | None) -> str:
+    return ", ".join(name for name in names if name is not None)

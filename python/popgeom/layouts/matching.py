@@ -1,0 +1,135 @@
+"""Seeded cuts to equal classes, samples and units, and pseudo-populations."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from popgeom import _core
+from popgeom._arrays import joined
+from popgeom._labels import Label, Labels
+from popgeom._population import Population
+from popgeom.layouts.recording import Vector
+from popgeom.layouts.session import Indices, Session, Window
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(values: Vector, kept: Indices) -> dict[Label, Indices]:
+    """The members of `kept` that have each value, in the values' sorted order."""
+    labels = Labels.of(values[kept])
+    members = kept[np.argsort(labels.codes, kind="stable")]
+    return dict(
+        zip(labels.names, np.split(members, np.cumsum(np.bincount(labels.codes))[:-1]), strict=True)
+    )
+
+
+def drawn(members: Indices, count: int, seed: int, purpose: str) -> Indices:
+    """`count` of the members, in random order."""
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+        raise ValueError(f"seed cannot be {seed!r}")
+    return members[_core.random_order(len(members), seed, purpose)[:count]]
+
+
+def _shared_keys(groups: Sequence[dict[Key, Indices]], whole: str, notes: list[str]) -> list[Key]:
+    keys = dict.fromkeys(key for group in groups for key in group)
+    shared = [key for key in keys if all(key in group for group in groups)]
+    if len(shared) < min(2, len(keys)):
+        raise ValueError(
+            f"{len(shared)} of the {len(keys)} classes are in every {whole}: two are needed"
+        )
+    if left_out := [key for key in keys if key not in shared]:
+        notes.append(f"Classes that some {whole} lacks were left out: {_some(left_out)}.")
+    return shared
+
+
+def _some(names: Sequence[object]) -> str:
+    return ", ".join(map(str, names[:10])) + (f" and {len(names) - 10} more" * (len(names) > 10))
+
+
+def equal_rows(
+    parts: Iterable[tuple[Vector, Indices]], whole: str, seed: int, notes: list[str]
+) -> list[Indices]:
+    """For each pair of labels and rows, those that leave all the same classes, all of one size."""
+    groups = [grouped(labels, rows) for labels, rows in parts]
+    classes = _shared_keys(groups, whole, notes)
+    size = min(len(group[name]) for group in groups for name in classes)
+    total = sum(len(rows) for group in groups for rows in group.values())
+    kept = len(groups) * len(classes) * size
+    notes.append(
+        f"Each {whole} has {len(classes)} classes of {size} samples"
+        + (f", drawn at random to match: {kept} of {total} rows are used." if kept < total else ".")
+    )
+    return [
+        np.sort(
+            np.concatenate(
+                [drawn(group[name], size, seed, f"rows {i}") for i, name in enumerate(classes)]
+            )
+        )
+        for group in groups
+    ]
+
+
+def equal_units(
+    groups: Sequence[Indices], whole: str, seed: int, notes: list[str]
+) -> list[Indices]:
+    sizes = [len(units) for units in groups]
+    if min(sizes) < max(sizes):
+        notes.append(f"Each {whole} was cut at random to {min(sizes)} units, from {_some(sizes)}.")
+    return [np.sort(drawn(units, min(sizes), seed, "units")) for units in groups]
+
+
+def pseudo_population(sessions: Sequence[Session], seed: int, notes: list[str]) -> Session:
+    """All units side by side, with trials of one class and condition paired at random."""
+    if len(sessions) < 2:
+        raise ValueError("a pseudo-population is made from two or more recordings")
+    for session in sessions:
+        if isinstance(session.windows[0].values, Population):
+            raise ValueError(f"{session.name} holds only inner products, so it cannot be merged")
+        if [w.name for w in session.windows] != [w.name for w in sessions[0].windows]:
+            raise ValueError(f"{sessions[0].name} and {session.name} have different time bins")
+    cells = [_cells(session) for session in sessions]
+    keys = _shared_keys(cells, "recording", notes)
+    sizes = [min(len(cell[key]) for cell in cells) for key in keys]
+    rows = [
+        np.concatenate(
+            [
+                drawn(cell[key], size, seed, f"pairing {i} {j}")
+                for j, (key, size) in enumerate(zip(keys, sizes, strict=True))
+            ]
+        )
+        for i, cell in enumerate(cells)
+    ]
+    picks = [np.ix_(kept, session.units) for kept, session in zip(rows, sessions, strict=True)]
+    windows = []
+    for moment in zip(*(session.windows for session in sessions), strict=True):
+        blocks = [window.values[pick] for window, pick in zip(moment, picks, strict=True)]
+        windows.append(Window(joined(blocks, axis=1), moment[0].name, moment[0].time))
+    samples, units = windows[0].values.shape
+    notes.append(
+        f"{len(sessions)} recordings were merged into a pseudo-population of {units} units and "
+        f"{samples} trials, as many of each class as the recording with the fewest has. Trials "
+        "were paired at random within a class, so noise correlations across them are not real."
+    )
+    first = sessions[0]
+    groups = [s.groups[s.units] for s in sessions if s.groups is not None]
+    return Session(
+        name="pseudo-population",
+        windows=windows,
+        rows=np.arange(samples),
+        units=np.arange(units),
+        labels=first.labels[rows[0]],
+        conditions=None if first.conditions is None else first.conditions[rows[0]],
+        groups=np.concatenate(groups) if groups else None,
+    )
+
+
+def _cells(session: Session) -> dict[Hashable, Indices]:
+    classes = grouped(session.labels, session.rows)
+    if session.conditions is None:
+        return dict(classes.items())
+    return {
+        (name, condition): rows
+        for name, members in classes.items()
+        for condition, rows in grouped(session.conditions, members).items()
+    }

@@ -1,0 +1,82 @@
+"""NaN, infinity and absent labels: an error that says where, or rows or features dropped."""
+
+import numpy as np
+
+from popgeom import _core
+from popgeom._arrays import typed
+from popgeom._labels import is_missing
+from popgeom._population import Population
+from popgeom.layouts.options import Layout, option
+from popgeom.layouts.session import Indices, Session, Window
+
+_NOT_FINITE = "hold NaN or infinity"
+
+
+def settle_missing(session: Session, layout: Layout, job: _core.Job, notes: list[str]) -> None:
+    """What one window lacks is dropped from all, so that they stay comparable."""
+    if layout.drop_nan not in (None, "rows", "features"):
+        raise ValueError(f"drop_nan must be 'rows' or 'features', not {layout.drop_nan!r}")
+    _settle_unlabelled(session, layout, notes)
+    found = [
+        (window, _core.find_missing(*typed(window.values), session.rows, session.units, job))
+        for window in session.windows
+        if not isinstance(window.values, Population)
+    ]
+    found = [(window, missing) for window, missing in found if missing.count]
+    if not found:
+        return
+    rows = np.unique(np.concatenate([missing.rows for _, missing in found]))
+    units = np.unique(np.concatenate([missing.columns for _, missing in found]))
+    if layout.drop_nan is None:
+        raise ValueError(_report(session, found, len(rows), len(units)))
+    if layout.drop_nan == "rows":
+        session.rows = _drop(session.rows, rows, f"rows of {session.name}", _NOT_FINITE, notes)
+    else:
+        what = f"features of {session.name}"
+        session.units = _drop(session.units, units, what, _NOT_FINITE, notes)
+
+
+def _report(
+    session: Session, found: list[tuple[Window, _core.MissingValues]], rows: int, units: int
+) -> str:
+    count = sum(missing.count for _, missing in found)
+    window, first = found[0]
+    return (
+        f"{session.name} holds {count} NaN or infinite value{'s' * (count > 1)}, the first at row "
+        f"{first.first_row}, column {first.first_column} (counting from 0)"
+        + (f" of {window.name}. " if window.name else ". ")
+        + (f"{session.nan_means} " if session.nan_means else "")
+        + f"Drop {rows} of {len(session.rows)} rows with {option('drop_nan', 'rows')}, or {units} "
+        f"of {len(session.units)} features with --drop-nan features"
+    )
+
+
+def _settle_unlabelled(session: Session, layout: Layout, notes: list[str]) -> None:
+    for name, values in [("label", session.labels), ("condition", session.conditions)]:
+        absent = (
+            session.rows[:0] if values is None else session.rows[is_missing(values)[session.rows]]
+        )
+        if len(absent) and layout.drop_nan != "rows":
+            raise ValueError(
+                f"{len(absent)} of the {name}s of {session.name} are missing, the first at row "
+                f"{absent[0]} (counting from 0). Drop those rows with {option('drop_nan', 'rows')}"
+            )
+        if len(absent):
+            what = f"rows of {session.name}"
+            session.rows = _drop(session.rows, absent, what, f"have no {name}", notes)
+    if session.groups is not None:
+        absent = session.units[is_missing(session.groups)[session.units]]
+        if len(absent):
+            what = f"units of {session.name}"
+            session.units = _drop(session.units, absent, what, "have no group", notes)
+
+
+def _drop(kept: Indices, dropped: Indices, what: str, why: str, notes: list[str]) -> Indices:
+    if len(dropped) == len(kept):
+        raise ValueError(f"all {len(kept)} {what} {why}, so none would be left")
+    which = ", ".join(map(str, dropped[:10])) + (", …" if len(dropped) > 10 else "")
+    notes.append(
+        f"{len(dropped)} of the {len(kept)} {what} {why} and were dropped "
+        f"({which}, counting from 0)."
+    )
+    return np.setdiff1d(kept, dropped)

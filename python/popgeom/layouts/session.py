@@ -1,0 +1,100 @@
+"""A recording on its way to representations: its windows of time, and the rows and units kept."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom import _core
+from popgeom._arrays import as_indices, typed
+from popgeom.layouts.options import Layout, option
+from popgeom.layouts.recording import Recording, Vector, require_length
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Window:
+    values: Any  # Samples × features, or a Population that holds only inner products.
+    name: str | None = None
+    time: float | None = None
+
+
+@dataclass
+class Session:
+    """Nothing is copied to drop a row or a unit: only `rows` and `units` shrink."""
+
+    name: str
+    windows: list[Window]
+    rows: Indices
+    units: Indices
+    # For all rows or units, kept or not.
+    labels: Vector
+    conditions: Vector | None
+    groups: Vector | None
+    nan_means: str = ""
+
+    @classmethod
+    def of(
+        cls, recording: Recording, layout: Layout, job: _core.Job, notes: list[str]
+    ) -> "Session":
+        """From the result of `oriented`."""
+        samples, features = recording.values.shape[:2]
+        name = recording.name
+        assert recording.labels is not None
+        require_length(recording.split_by, samples, "split_by", f"samples of {name}")
+        require_length(recording.unit_groups, features, "unit_groups", f"units of {name}")
+        return cls(
+            name=name,
+            rows=_kept(recording.rows, samples, "rows", name, notes),
+            units=_kept(recording.units, features, "units", name, notes),
+            windows=_windows(recording, layout, job, notes),
+            labels=recording.labels,
+            conditions=recording.split_by,
+            groups=recording.unit_groups,
+            nan_means=recording.nan_means,
+        )
+
+
+def _kept(selection: Any, count: int, kind: str, name: str, notes: list[str]) -> Indices:
+    if selection is None:
+        return np.arange(count)
+    if getattr(selection, "dtype", None) == np.bool_:
+        require_length(selection, count, f"the choice of {kind}", f"{kind} of {name}")
+    kept = np.unique(as_indices(selection, count))
+    if len(kept) == 0:
+        raise ValueError(f"none of the {count} {kind} of {name} is chosen")
+    notes.append(f"{len(kept)} of the {count} {kind} of {name} were chosen.")
+    return kept
+
+
+def _windows(
+    recording: Recording, layout: Layout, job: _core.Job, notes: list[str]
+) -> list[Window]:
+    if recording.times is None:
+        if layout.window != 1 or layout.step is not None:
+            raise ValueError(f"window and step need {option('time_axis', ...)}")
+        return [Window(recording.values)]
+    values, times = recording.values, recording.times.tolist()
+    window = layout.window
+    step = window if layout.step is None else layout.step
+    if not all(isinstance(size, int | np.integer) for size in (window, step)):
+        raise ValueError(f"window and step are whole numbers of bins, not {window!r} and {step!r}")
+    if window == 1 and step >= 1:
+        sums = np.moveaxis(values, 2, 0)[::step]
+    else:
+        sums = _core.window_sums(*typed(values), window, step, job).reshape(-1, *values.shape[:2])
+        left_over = len(times) - window - (len(sums) - 1) * step
+        notes.append(
+            f"{recording.name} was summed over "
+            + (f"windows of {window} bins, {step} apart" if len(sums) > 1 else f"{window} bins")
+            + (f"; the last {left_over} fill no window." if left_over else ".")
+        )
+    if len(sums) == 1:
+        return [Window(sums[0])]
+    spans = [(times[i * step], times[i * step + window - 1]) for i in range(len(sums))]
+    return [
+        Window(matrix, f"t={first:.10g}" + f"..{last:.10g}" * (window > 1), (first + last) / 2)
+        for matrix, (first, last) in zip(sums, spans, strict=True)
+    ]
