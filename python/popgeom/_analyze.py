@@ -1,13 +1,14 @@
 """The whole analysis of one or more representations."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from popgeom import _core
 from popgeom._capacity import Rank, native_rank
-from popgeom._inputs import as_population
 from popgeom._job import Progress, fill, job
-from popgeom._labels import Labels
+from popgeom.io.gather import gather
+from popgeom.layouts.arrange import arrange
+from popgeom.layouts.options import Layout
 from popgeom.results.analysis import Analysis
 
 _DEFAULTS = _core.AnalysisOptions()
@@ -26,19 +27,15 @@ def analyze(
     seed: int = _DEFAULTS.seed,
     threads: int | None = None,
     progress: Progress = True,
+    **layout: Any,
 ) -> Analysis:
     """Joint capacity, mean-field geometry and the shuffled control, for each representation.
 
-    `representations` is one array or Population, or a mapping from names to several with the same
-    rows. If one is inseparable, classes are cut to the largest size at which all are separable.
+    `representations` is an array, a data frame, a Population or a file, or a list or mapping of
+    several with the same rows. If one is inseparable, classes are cut to the largest size at which
+    all are separable. `layout` takes the fields of `pg.io.Layout`, among them `data`, `time_axis`
+    with `window` and `step`, `unit_groups`, `split_by`, `zscore` and `drop_nan`.
     """
-    if not isinstance(representations, Mapping):
-        representations = {"X": representations}
-    named = Labels.of(labels)
-    inputs = [
-        _core.Representation(str(name), as_population(X), named.classes)
-        for name, X in representations.items()
-    ]
     options = fill(
         _core.AnalysisOptions(),
         samples_per_class=samples_per_class,
@@ -49,5 +46,21 @@ def analyze(
         rank=native_rank(rank),
         seed=seed,
     )
+    arrangement, notes = Layout.of(layout), list[str]()
+    recordings = gather(representations, labels, arrangement, notes)
     with job(threads, progress, "Analysing") as work:
-        return Analysis.build(_core.analyze(inputs, options, work), labels=named.names)
+        arranged = arrange(recordings, arrangement, seed, work, notes)
+        share = 0.5 if arrangement.zscore else 0
+        inputs = [
+            _core.Representation(
+                one.name, one.population(work.part(share / len(arranged))), one.labels.classes
+            )
+            for one in arranged
+        ]
+        found = _core.analyze(inputs, options, work.part(1 - share))
+    result = Analysis.build(found, labels=arranged[0].labels.names)
+    placed = [
+        replace(estimates, time=one.time, group=one.group)
+        for estimates, one in zip(result.representations, arranged, strict=True)
+    ]
+    return replace(result, representations=placed, notes=list(dict.fromkeys(map(str, notes))))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import popgeom
+from popgeom.cli.analyze import analyze
 from popgeom.cli.inspect import inspect
 from popgeom.cli.train import train
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(analyze)
 app.command()(inspect)
 app.command()(train)
 

@@ -20,7 +20,12 @@ def gather(data: Any, labels: Any, layout: Layout, notes: list[str]) -> list[Rec
     """`data` is one source, or a list or mapping of them. Labels may be a like list or mapping."""
     labels = getattr(data, "labels", None) if labels is None and _is_mapping(data) else labels
     if _is_mapping(data) and labels is None and not any(map(is_path, data.values())):
-        data, labels = stack_classes([as_array(x) for x in data.values()], as_vector(list(data)))
+        try:
+            data, labels = stack_classes(list(map(as_array, data.values())), as_vector(list(data)))
+        except ValueError as error:
+            raise ValueError(
+                f"labels are needed, unless each array is one class; {error}"
+            ) from None
         notes.append("With no labels given, each array of the mapping was taken as one class.")
     items = _items(data)
     if not items:

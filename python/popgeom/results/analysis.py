@@ -91,7 +91,7 @@ class Analysis(Result):
 
     def remarks(self) -> list[str]:
         several = len(self.representations) > 1
-        return self.notes + [
+        return [printable(note) for note in self.notes] + [
             f"{printable(one.name)}: {remark}" if several else remark
             for one in self.representations
             for remark in one.capacity.remarks() + one.mean_field.remarks()
