@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from popgeom._capacity import simulated_capacity as simulated_capacity
     from popgeom._population import Population as Population
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
+    from popgeom.report.saved import load as load
 
 # Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
 _MODULE_OF = {
@@ -23,6 +24,7 @@ _MODULE_OF = {
     "capacity": "_capacity",
     "analyze": "_analyze",
     "from_manifolds": "layouts.manifolds",
+    "load": "report.saved",
 }
 __all__ = sorted(_MODULE_OF)
 _SUBPACKAGES = ("io", "nets", "studies")

@@ -8,6 +8,7 @@ import typer
 import popgeom
 from popgeom.cli.analyze import analyze
 from popgeom.cli.inspect import inspect
+from popgeom.cli.report import report
 from popgeom.cli.train import train
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(analyze)
 app.command()(inspect)
+app.command()(report)
 app.command()(train)
 
 

@@ -6,6 +6,7 @@ import typer
 
 from popgeom.cli import inputs
 from popgeom.cli.common import Json, Seed, Threads, show
+from popgeom.cli.report import Out, write
 
 
 def analyze(
@@ -16,6 +17,7 @@ def analyze(
     data: inputs.Data = None,
     labels: inputs.LabelSource = None,
     as_json: Json = False,
+    out: Out = None,
     samples_per_class: Annotated[
         int | None, typer.Option(metavar="M", help="Cut every class to at most this many rows.")
     ] = None,
@@ -74,3 +76,4 @@ def analyze(
     given = {name: value for name, value in options.items() if value is not None}
     result = pg.analyze(files, labels, seed=seed, threads=threads, **given, **layout)
     show(result, as_json)
+    write(result, out)

@@ -1,11 +1,12 @@
 """Frozen dataclasses that are filled from a C++ struct or from JSON, field by field name."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from enum import Enum
+from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Self, Union, get_args, get_origin, get_type_hints
+from typing import Any, Self, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ class Record:
         and in nested records.
         """
         values = {}
-        for name, hint in _field_types(cls).items():
+        for name, hint in _field_types(cast(Hashable, cls)).items():
             if isinstance(source, Mapping) and name in source:
                 values[name] = _convert(hint, source[name], given)
             elif not isinstance(source, Mapping) and hasattr(source, name):
@@ -38,7 +39,8 @@ class Record:
         return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
 
 
-def _field_types(record: type[Record]) -> dict[str, Any]:
+@cache
+def _field_types(record: Any) -> dict[str, Any]:
     hints = get_type_hints(record)
     return {field.name: hints[field.name] for field in fields(record)}
 

@@ -1,13 +1,17 @@
 """What every result can do: print, convert and draw."""
 
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from popgeom import _core
+from popgeom._files import PathLike
+from popgeom._job import Progress
 from popgeom.results.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -38,8 +42,32 @@ class Result(Record):
 
         return pd.DataFrame(self.rows())
 
+    def plot(self, name: str | None = None) -> "Figure":
+        """The main figure, or another of the report's by its file's name, as in "classes"."""
+        from popgeom.plots.canvas import on_screen
+        from popgeom.report.document import describe
+
+        plots = {plot.name: plot for plot in describe(self).plots()}
+        if not plots:
+            raise ValueError("this result has no figure: see .to_frame()")
+        if name is not None and name not in plots:
+            raise ValueError(f"there is no figure {name!r}: choose from {', '.join(plots)}")
+        return on_screen(plots[name or next(iter(plots))].draw)
+
+    def report(self, folder: PathLike, *, progress: Progress = True) -> Path:
+        """Writes a page, figures, tables and the result.json that `load` reads.
+
+        Returns the page's path. An earlier report in the folder is replaced, and nothing else.
+        """
+        from popgeom.report.write import write_report
+
+        return write_report(self, folder, progress)
+
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return str(self.to_frame().to_html(index=False, float_format="{:.4g}".format))
+        from popgeom.report.document import describe
+        from popgeom.report.html import for_notebook
+
+        return for_notebook(describe(self))

@@ -1,0 +1,85 @@
+"""Figures in the house style: on screen, or as the bytes of SVG and PNG files."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from popgeom.plots.style import GREY, INK, PALETTE, WIDTH
+
+_WIDE_SCRIPT_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
+_STYLE: dict[str, Any] = {
+    "figure.figsize": (WIDTH, 3.0),
+    "figure.dpi": 120,
+    "figure.constrained_layout.use": True,
+    "figure.constrained_layout.w_pad": 0.07,
+    "figure.constrained_layout.h_pad": 0.07,
+    "savefig.dpi": 300,
+    "svg.fonttype": "none",  # Text stays text, for editors and for search.
+    "svg.hashsalt": "popgeom",
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # Placing titles automatically measures every label once more.
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    **{f"{axis}tick.color": GREY for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    **{f"{axis}tick.labelsize": 7.5 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+}
+
+
+@contextmanager
+def _house_style() -> Iterator[None]:
+    installed = set(fontManager.get_font_names())
+    fallbacks = [name for name in _WIDE_SCRIPT_FONTS if name in installed]
+    fonts = {"font.family": ["sans-serif", "DejaVu Sans", *fallbacks]}
+    with matplotlib.style.context(["default", _STYLE | fonts]):
+        yield
+
+
+def on_screen(draw: Callable[[Figure], None]) -> Figure:
+    """A figure that `plt.show()` knows of."""
+    import matplotlib.pyplot as plt
+
+    backend = plt.get_backend()  # Starting a backend sets styles, so it goes before ours.
+    with _house_style():
+        figure = plt.figure()
+        draw(figure)
+    if "inline" in backend:
+        plt.close(figure)  # A notebook shows the returned figure, and would show it twice.
+    return figure
+
+
+def as_files(draw: Callable[[Figure], None]) -> dict[str, bytes]:
+    """The figure's bytes by suffix. The same result gives the same bytes."""
+    png, svg = io.BytesIO(), io.BytesIO()
+    with _house_style(), warnings.catch_warnings():
+        # The SVG and the page show such letters in the reader's own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure()
+        draw(figure)
+        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+        figure.set_layout_engine("none")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return {"svg": svg.getvalue(), "png": png.getvalue()}

@@ -1,0 +1,85 @@
+"""How representations lie along an axis: layers in order, or one time course for each group."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from popgeom.plots import style
+from popgeom.results.analysis import Representation
+from popgeom.results.record import FloatArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_IN_KEY = 12
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str | None
+    x: FloatArray
+    members: list[Representation]
+    colour: Any
+    marker: str
+
+    def values(self, read: Callable[[Representation], float | None]) -> FloatArray:
+        return np.array([read(one) for one in self.members], dtype=float)
+
+
+@dataclass(frozen=True)
+class Course:
+    curves: list[Curve]
+    names: list[str] | None  # Of the places 0, 1, 2, …; None on an axis of time.
+    joined: bool  # Areas and conditions have no order, so no line joins them.
+
+    @classmethod
+    def of(cls, representations: Sequence[Representation]) -> Course:
+        if len(representations) == 1 or any(one.time is None for one in representations):
+            x = np.arange(len(representations), dtype=float)
+            curve = Curve(None, x, list(representations), style.BLUE, "o")
+            joined = len(x) > 2 and all(one.group is None for one in representations)
+            return cls([curve], [one.name for one in representations], joined)
+        groups: dict[str | None, list[Representation]] = {}
+        for one in sorted(representations, key=lambda one: one.time or 0):
+            groups.setdefault(one.group, []).append(one)
+        colours = style.colours(len(groups))
+        curves = [
+            Curve(
+                name,
+                np.array([one.time for one in members]),
+                members,
+                colours[index],
+                style.MARKERS[index % len(style.MARKERS)],
+            )
+            for index, (name, members) in enumerate(groups.items())
+        ]
+        return cls(curves, None, joined=True)
+
+    def label(self, ax: Axes, inches: float) -> None:
+        if self.names is None:
+            ax.set_xlabel("Time")
+            return
+        style.name_ticks(ax, self.names, inches, "x")
+        margin = max(0.3 if self.joined else 0.6, 0.03 * len(self.names))
+        ax.set_xlim(-margin, len(self.names) - 1 + margin)
+
+    def height_of_names(self) -> float:
+        """Inches that slanted names may take under a row of panels."""
+        names = self.names or []
+        return 0.04 * max(len(style.short(name)) for name in names) if len(names) > 1 else 0
+
+    def key(self) -> list[tuple[str, dict[str, Any]]]:
+        """Of many curves, which are on an ordered scale, an even selection."""
+        shown = np.unique(np.linspace(0, len(self.curves) - 1, _MOST_IN_KEY).round().astype(int))
+        line = "-" if self.joined else "none"
+        return [
+            (
+                style.short(curve.name, 30) if len(self.curves) > 1 else "True labels",
+                {"color": curve.colour, "marker": curve.marker, "linestyle": line},
+            )
+            for curve in (self.curves[index] for index in shown)
+        ]

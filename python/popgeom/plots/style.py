@@ -1,0 +1,162 @@
+"""Colours, sizes and the marks that every figure shares."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from popgeom.results.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+WIDTH = 7.2  # Inches: two columns of a journal.
+INK, GREY, PALE = "#1c2430", "#7b8491", "#c9ced6"
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+BLUE, RED, GREEN, PURPLE, ORANGE, SKY, _ = PALETTE
+MARKERS = "os^Dv<>"
+_MOST_MARKERS = 25
+
+
+def panels(figure: Figure, rows: int, columns: int, height: float, **shared: Any) -> list[Axes]:
+    figure.set_size_inches(WIDTH, height)
+    return list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+
+
+def letter(axes: Sequence[Axes], titles: Sequence[str]) -> None:
+    for index, (ax, title) in enumerate(zip(axes, titles, strict=True)):
+        ax.set_title(f"{chr(ord('a') + index)}\N{NO-BREAK SPACE} {title}")
+
+
+def colours(count: int) -> list[Any]:
+    """Distinct ones while they last, and then an ordered scale."""
+    if count <= len(PALETTE):
+        return PALETTE[:count]
+    from matplotlib import colormaps
+
+    return [tuple(colour) for colour in colormaps["viridis"](np.linspace(0, 0.92, count))]
+
+
+def short(label: object, most: int = 22) -> str:
+    """Cut in the middle, since names of layers differ at their ends."""
+    text = printable(label)
+    half = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def name_ticks(ax: Axes, names: Sequence[object], inches: float, axis: Literal["x", "y"]) -> None:
+    """Names at 0, 1, 2, …: as many as stay legible along an axis this long."""
+    step = math.ceil(len(names) / max(1, int(inches / (0.19 if axis == "x" else 0.115))))
+    places = range(0, len(names), step)
+    texts = [short(names[place]) for place in places]
+    if axis == "y":
+        ax.set_yticks(places, texts)
+    elif (max(map(len, texts)) + 1) * 0.058 * len(texts) <= inches:
+        ax.set_xticks(places, texts)
+    else:
+        ax.set_xticks(places, texts, rotation=50, ha="right", va="center", rotation_mode="anchor")
+        ax.tick_params(axis="x", pad=4)
+
+
+def series(
+    ax: Axes, x: ArrayLike, y: ArrayLike, error: ArrayLike, colour: Any, joined: bool, **line: Any
+) -> None:
+    """A line in a band of ± `error` or, where x has no order, points with bars."""
+    x, y, error = (np.asarray(values, dtype=float) for values in (x, y, error))
+    line = {"marker": "o", "color": colour} | line
+    if not joined:
+        line.update(linestyle="none", ms=5)
+        ax.errorbar(x, y, yerr=error, elinewidth=1, **line)
+        return
+    present = np.pad(np.isfinite(y), 1)
+    alone = present[1:-1] & ~present[:-2] & ~present[2:]
+    ax.fill_between(x, y - error, y + error, color=colour, alpha=0.2, linewidth=0)
+    marked = None if len(x) <= _MOST_MARKERS else alone.tolist()
+    line.setdefault("ms", 3.5 if len(x) < 12 else 2.2)
+    ax.plot(x, y, markevery=marked, **line)
+
+
+def from_zero(ax: Axes) -> None:
+    """So that a small difference looks small."""
+    top = ax.dataLim.y1
+    ax.set_ylim(0, 1.1 * top if math.isfinite(top) and top > 0 else 1)
+
+
+def key(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
+    """One legend under all panels, from names and line properties."""
+    from matplotlib.lines import Line2D
+
+    handles = [Line2D([], [], **look) for _, look in entries]
+    names = [name for name, _ in entries]
+    columns = max(1, min(len(names), 135 // (max(map(len, names)) + 8)))
+    legend = figure.legend(handles, ["."] * len(names), loc="outside lower center", ncols=columns)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # Passed as labels, names that start with "_" would be dropped.
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(width, height + 0.16 * math.ceil(len(names) / columns))
+
+
+def say(ax: Axes, text: str) -> None:
+    """In place of a panel that the data do not allow."""
+    ax.text(0.5, 0.5, textwrap.fill(text, 36), ha="center", va="center", transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+
+
+def dot_size(count: int) -> float:
+    return float(np.clip(160 / math.sqrt(max(count, 1)), 5, 26))
+
+
+def name_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[object]) -> None:
+    """Names the outermost points first, and leaves out a name that would cover another."""
+    points = np.c_[np.asarray(x, dtype=float), np.asarray(y, dtype=float)]
+    ax.autoscale_view()
+    places = (ax.transScale + ax.transLimits).transform(points)
+    shown = np.flatnonzero(np.isfinite(places).all(axis=1))
+    if len(shown) == 0:
+        return
+    across, up = places[shown].T
+    extremes = [pick(along) for along in (up, across) for pick in (np.argmax, np.argmin)]
+    outlying = np.argsort(-np.linalg.norm(places[shown] - np.median(places[shown], axis=0), axis=1))
+    chosen = dict.fromkeys([*extremes, *outlying[: 12 if len(names) <= 12 else 4]])
+    taken: list[tuple[float, float, float]] = []
+    for index in shown[list(chosen)]:
+        text = short(names[index], 16)
+        across, up = places[index]
+        side = -1 if across > 0.75 else 1
+        start, end = sorted((across, across + side * 0.022 * (len(text) + 1)))
+        if any(abs(up - at) < 0.055 and start < b and a < end for a, b, at in taken):
+            continue
+        taken.append((start, end, up))
+        ax.annotate(
+            text,
+            tuple(points[index]),
+            xytext=(3.5 * side, 2.5),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            fontsize=7,
+            in_layout=False,
+        )
+
+
+def heat_map(
+    ax: Axes, values: ArrayLike, names: Sequence[object], inches: float, legend: str, signed: bool
+) -> None:
+    """Class by class. A signed scale is symmetric about a white zero."""
+    table = np.asarray(values, dtype=float)
+    reach = float(np.abs(table[np.isfinite(table)]).max(initial=0)) or 1
+    scale: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {}
+    ax.set_facecolor(PALE)
+    image = ax.imshow(table, interpolation="none", **scale)
+    name_ticks(ax, names, inches, "x")
+    name_ticks(ax, names, inches * 0.75, "y")
+    ax.spines[:].set_visible(False)
+    bar = ax.figure.colorbar(image, ax=ax, label=legend, shrink=0.7, aspect=28)
+    bar.ax.spines[:].set_visible(False)

@@ -1,0 +1,93 @@
+"""A document as one page that needs no other file, or as a notebook's table."""
+
+import base64
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from popgeom.report.document import Cell, Document, Section, Table
+from popgeom.report.references import cited_in
+from popgeom.report.spreadsheet import columns_of
+from popgeom.report.wording import minus
+from popgeom.results.record import plain
+from popgeom.results.text import number, printable
+
+_MOST_ROWS = 3000  # Past this a browser sorts slowly. The CSV file has them all.
+_MOST_NOTEBOOK_ROWS = 60
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("popgeom.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: _typeset(value) if type(value) is str else value,
+    )
+    templates.filters["kind"] = lambda block: type(block).__name__
+    return templates
+
+
+def _typeset(text: str) -> str:
+    return printable(text).replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
+
+
+def _cell(value: Any) -> dict[str, Any]:
+    """Its text, and the number by which it sorts."""
+    if isinstance(value, Cell):
+        text, _, error = minus(value.text).partition(" ± ")
+        return {"text": text, "error": error, "value": plain(value.value), "numeric": True}
+    value = plain(value)
+    if value is None:
+        return {"text": "–", "value": None, "numeric": True}
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    if isinstance(value, int | float):
+        whole = isinstance(value, int) or 1000 <= math.fabs(value) < 1e9
+        return {
+            "text": str(round(value)) if whole else minus(number(value)),
+            "value": value,
+            "numeric": True,
+        }
+    return {"text": str(value), "value": None, "numeric": False}
+
+
+def _grid(table: Table, most: int = _MOST_ROWS) -> dict[str, Any]:
+    rows = table.rows if table.shown is None else table.shown
+    columns = columns_of(rows)
+    body = [[_cell(row.get(name)) for name in columns] for row in rows[:most]]
+    head = [
+        {
+            "text": name.replace("_", " ") if table.shown is None else name,
+            "numeric": all(row[index]["numeric"] for row in body),
+        }
+        for index, name in enumerate(columns)
+    ]
+    return {"head": head, "body": body, "total": len(rows)}
+
+
+def as_page(document: Document, svgs: Mapping[str, bytes], version: str) -> bytes:
+    sections = [block for block in document.walk() if isinstance(block, Section)]
+    methods = list(dict.fromkeys(text for section in sections for text in section.methods))
+    page = _templates().get_template("page.html")
+    return page.render(
+        document=document,
+        # As images, figures share no ids or styles with each other or with the page.
+        images={name: base64.b64encode(svg).decode() for name, svg in svgs.items()},
+        figure_numbers={plot.name: n for n, plot in enumerate(document.plots(), 1)},
+        table_numbers={table.name: n for n, table in enumerate(document.tables(), 1)},
+        grid=_grid,
+        methods=methods,
+        references=cited_in(" ".join(methods)),
+        version=version,
+    ).encode()
+
+
+def for_notebook(document: Document) -> str:
+    tables = [(table, _grid(table, _MOST_NOTEBOOK_ROWS)) for table in document.tables()[:1]]
+    return _templates().get_template("notebook.html").render(document=document, tables=tables)

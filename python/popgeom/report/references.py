@@ -1,0 +1,48 @@
+"""The works that a methods paragraph may cite. A report lists those whose key it contains."""
+
+REFERENCES = {
+    "Amelunxen et al., 2014": (
+        "Amelunxen D, Lotz M, McCoy MB, Tropp JA (2014). Living on the edge: phase transitions in "
+        "convex programs with random data. Information and Inference 3, 224–294."
+    ),
+    "Chou et al., 2025": (
+        "Chou C-N, et al. (2025). Geometry linked to untangling efficiency reveals structure and "
+        "computation in neural populations. bioRxiv."
+    ),
+    "Chung et al., 2018": (
+        "Chung S, Lee DD, Sompolinsky H (2018). Classification and geometry of general perceptual "
+        "manifolds. Physical Review X 8, 031003."
+    ),
+    "Cohen et al., 2020": (
+        "Cohen U, Chung S, Lee DD, Sompolinsky H (2020). Separability and geometry of object "
+        "manifolds in deep neural networks. Nature Communications 11, 746."
+    ),
+    "Konkle and Alvarez, 2023": (
+        "Konkle T, Alvarez GA (2023). Cognitive steering in deep neural networks via long-range "
+        "modulatory feedback connections. Advances in Neural Information Processing Systems 36."
+    ),
+    "Kornblith et al., 2019": (
+        "Kornblith S, Norouzi M, Lee H, Hinton G (2019). Similarity of neural network "
+        "representations revisited. Proceedings of Machine Learning Research 97, 3519–3529."
+    ),
+    "Kriegeskorte et al., 2008": (
+        "Kriegeskorte N, Mur M, Bandettini P (2008). Representational similarity analysis: "
+        "connecting the branches of systems neuroscience. Frontiers in Systems Neuroscience 2, 4."
+    ),
+    "Luo et al., 2025": (
+        "Luo KC, Alvarez GA, Konkle T (2025). Representational geometry dynamics in networks after "
+        "long-range modulatory feedback. Conference on Cognitive Computational Neuroscience."
+    ),
+    "Sorscher et al., 2022": (
+        "Sorscher B, Ganguli S, Sompolinsky H (2022). Neural representational geometry underlies "
+        "few-shot concept learning. PNAS 119, e2200800119."
+    ),
+    "Wakhloo et al., 2023": (
+        "Wakhloo AJ, Sussman TJ, Chung S (2023). Linear classification of neural manifolds with "
+        "correlated variability. Physical Review Letters 131, 027301."
+    ),
+}
+
+
+def cited_in(text: str) -> list[str]:
+    return [entry for citation, entry in REFERENCES.items() if citation in text]

@@ -1,0 +1,81 @@
+"""Results for the report's tests. Large ones are copies of small ones."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+import popgeom as pg
+from planted import clouds
+
+HOSTILE = [
+    "<script>document.title='broken'</script>",
+    "=1+1",
+    "$\\frac{$",
+    '_a "b", c\nd\x1b[31m',
+    "猫" + " long" * 40,
+]
+
+
+@cache
+def layers(spreads=(2.0, 1.0, 0.5), classes=5, hostile=False):
+    """Classes that shrink from layer to layer."""
+    names = HOSTILE if hostile else [f"layer{i}" for i in range(len(spreads))]
+    arrays = {
+        name: clouds(classes, 8, 60, spread)[0]
+        for name, spread in zip(names, spreads, strict=False)
+    }
+    labels = clouds(classes, 8, 60)[1]
+    labels = np.array(HOSTILE)[labels] if hostile else labels
+    return pg.analyze(arrays, labels, precision=0.03, draws=50)
+
+
+@cache
+def inseparable():
+    arrays = {f"spread {spread}": clouds(6, 30, 8, spread)[0] for spread in (6, 0.05, 5)}
+    labels = clouds(6, 30, 8)[1]
+    return pg.analyze(arrays, labels, samples_per_class=30, precision=0.05, draws=50)
+
+
+@cache
+def undefined_class():
+    """The third class is centred on the mean of all, and so has no direction."""
+    X, labels = clouds(3, 6, 30, 0.3)
+    X[labels == 2] += X[labels < 2].mean(axis=0) - X[labels == 2].mean(axis=0)
+    return pg.analyze(X, labels, precision=0.05, draws=50)
+
+
+def many_layers(count):
+    small = layers()
+    picks = [small.representations[3 * i // count] for i in range(count)]
+    named = [replace(one, name=f"encoder.block{i}.mlp") for i, one in enumerate(picks)]
+    return replace(small, representations=named)
+
+
+def time_course(groups, bins):
+    small = layers()
+    return replace(
+        small,
+        representations=[
+            replace(
+                small.representations[(group + step) % 3],
+                name=f"area {group}, {50 * step}",
+                group=f"area {group}",
+                time=50.0 * step,
+            )
+            for group in range(groups)
+            for step in range(bins)
+        ],
+    )
+
+
+def many_classes(count):
+    small = layers((2.0, 1.0))
+    labels = [f"class number {i}" for i in range(count)]
+
+    def widened(one):
+        rows = one.mean_field.per_class
+        rows = [replace(rows[i % len(rows)], label=label) for i, label in enumerate(labels)]
+        return replace(one, mean_field=replace(one.mean_field, per_class=rows))
+
+    return replace(small, labels=labels, representations=list(map(widened, small.representations)))
