@@ -20,6 +20,10 @@ IMAGE_SUFFIXES = frozenset(
 
 def list_images(root: str | Path) -> list[Path]:
     """Every image at any depth under `root`, sorted; hidden files and folders are left out."""
+    return list_files(root, IMAGE_SUFFIXES, "images")
+
+
+def list_files(root: str | Path, suffixes: frozenset[str], kind: str) -> list[Path]:
     root = Path(root)
     if not root.is_dir():
         raise ValueError(f"{root} is not a folder")
@@ -34,9 +38,9 @@ def list_images(root: str | Path) -> list[Path]:
             and not real.is_relative_to((real / name).resolve())  # a link back up never ends
         )
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
+        found += (path for path in paths if path.suffix.lower() in suffixes)
     if not found:
-        raise ValueError(f"{root} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
+        raise ValueError(f"{root} holds no {kind} ({', '.join(sorted(suffixes))})")
     return found
 
 

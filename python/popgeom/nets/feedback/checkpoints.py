@@ -72,11 +72,16 @@ def load_weights(network: FeedbackNetwork, source: str | Path) -> None:
     _assign(network, _read_weights(source)[0], source)
 
 
-def _read_weights(source: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Tensors under today's names, from either spelling, and our header if there is one."""
+def read_state(source: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Any checkpoint's tensors as they are named in it, and our header if there is one."""
     in_run = Path(source, MODEL_FILE)
     path = checked_file(in_run if in_run.is_file() else source)
-    stored, header = read_tensors(path) if path.suffix == ".safetensors" else (_unpack(path), {})
+    return read_tensors(path) if path.suffix == ".safetensors" else (_unpack(path), {})
+
+
+def _read_weights(source: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Tensors under today's names, from either spelling, and our header if there is one."""
+    stored, header = read_state(source)
     weights = {}
     for name, tensor in stored.items():
         name = re.sub(r"^backbone\.", "feedforward.", name.removeprefix("module."))
@@ -96,7 +101,8 @@ def _unpack(path: Path) -> dict[str, Tensor]:
             "plain values, which is never run; save it as torch.save(model.state_dict(), path)"
         ) from error
     if isinstance(stored, dict):
-        stored = stored.get("model", stored.get("state_dict", stored))
+        keys = ("model", "state_dict", "model_state_dict")
+        stored = next((stored[key] for key in keys if isinstance(stored.get(key), dict)), stored)
     if not isinstance(stored, dict) or not all(isinstance(t, Tensor) for t in stored.values()):
         raise ValueError(f"{path} holds no weights, whether alone or as 'model' or 'state_dict'")
     return stored
