@@ -57,5 +57,6 @@ void bind_analysis(nb::module_& module);
 void bind_capacity_change(nb::module_& module);
 void bind_cone(nb::module_& module);
 void bind_layouts(nb::module_& module);
+void bind_projection(nb::module_& module);
 
 }  // namespace popgeom::bindings

@@ -15,4 +15,5 @@ NB_MODULE(_core, module) {
   bind_capacity_change(module);
   bind_cone(module);
   bind_layouts(module);
+  bind_projection(module);
 }

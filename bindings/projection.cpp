@@ -1,0 +1,18 @@
+// projection.hpp.
+#include "popgeom/projection.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_projection(nb::module_& module) {
+  module.def("project", [](const Population& population, Index dimensions, std::uint64_t seed,
+                           const Job& job) {
+    return to_numpy([&] {
+      const nb::gil_scoped_release release;
+      return project(population, dimensions, seed, job);
+    }());
+  });
+}
+
+}  // namespace popgeom::bindings
