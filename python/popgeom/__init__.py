@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from popgeom._capacity import point_capacity as point_capacity
     from popgeom._capacity import simulated_capacity as simulated_capacity
     from popgeom._population import Population as Population
+    from popgeom.activations import Activations as Activations
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
     from popgeom.report.saved import load as load
 
 # Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
 _MODULE_OF = {
+    "Activations": "activations",
     "Population": "_population",
     "ball_capacity": "_capacity",
     "point_capacity": "_capacity",

@@ -7,6 +7,7 @@ import typer
 
 import popgeom
 from popgeom.cli.analyze import analyze
+from popgeom.cli.extract import extract
 from popgeom.cli.inspect import inspect
 from popgeom.cli.report import report
 from popgeom.cli.train import train
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(analyze)
 app.command()(inspect)
 app.command()(report)
+app.command()(extract)
 app.command()(train)
 
 

@@ -23,6 +23,7 @@ _FILES = [
 ]
 # The format's name, its reader, and a file that marks such a folder. The first match is taken.
 _FOLDERS = [
+    ("extracted activations", "stored_activations.open_activations", "activations.json"),
     ("a folder of arrays", "folder.open_folder", "."),
 ]
 

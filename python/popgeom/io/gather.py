@@ -9,8 +9,10 @@ import numpy as np
 
 from popgeom._arrays import as_array
 from popgeom._labels import as_vector
+from popgeom.activations import Activations
 from popgeom.io.container import Container
 from popgeom.io.source import Source, is_path
+from popgeom.io.stored_activations import container_of
 from popgeom.layouts.manifolds import stack_classes
 from popgeom.layouts.options import Layout
 from popgeom.layouts.recording import Recording
@@ -18,6 +20,8 @@ from popgeom.layouts.recording import Recording
 
 def gather(data: Any, labels: Any, layout: Layout, notes: list[str]) -> list[Recording]:
     """`data` is one source, or a list or mapping of them. Labels may be a like list or mapping."""
+    if isinstance(data, Activations) and isinstance(labels, str | None):
+        data = container_of(data, [labels] if labels else [])
     labels = getattr(data, "labels", None) if labels is None and _is_mapping(data) else labels
     if _is_mapping(data) and labels is None and not any(map(is_path, data.values())):
         try:

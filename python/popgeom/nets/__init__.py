@@ -7,20 +7,40 @@ if find_spec("torch") is None or find_spec("PIL") is None:
         'working with networks needs PyTorch and Pillow: run pip install ".[nets]"', name="torch"
     )
 
+from .extraction.extract import extract, list_layers
+from .extraction.models import load_model
+from .extraction.over_training import Recorder, extract_checkpoints
 from .feedback.checkpoints import load_network, load_weights, save_network
 from .feedback.models import Classifier
 from .feedback.network import FeedbackNetwork
 from .feedback.steering import Steering
+from .stimuli import open_stimuli
+from .stimuli.base import Stimuli
+from .stimuli.images import Images
+from .stimuli.loaders import Items
+from .stimuli.sounds import Sounds
+from .stimuli.words import Words
 from .training.options import TrainingOptions
 from .training.trainer import train
 
 __all__ = [
     "Classifier",
     "FeedbackNetwork",
+    "Images",
+    "Items",
+    "Recorder",
+    "Sounds",
     "Steering",
+    "Stimuli",
     "TrainingOptions",
+    "Words",
+    "extract",
+    "extract_checkpoints",
+    "list_layers",
+    "load_model",
     "load_network",
     "load_weights",
+    "open_stimuli",
     "save_network",
     "train",
 ]

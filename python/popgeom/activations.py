@@ -1,0 +1,173 @@
+"""A folder of activations, as `extract` stores it. Reading one needs no PyTorch."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from copy import copy
+from pathlib import Path
+from typing import Any, Self
+from weakref import finalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom._arrays import as_indices, as_matrix, borrow
+from popgeom._files import PathLike
+from popgeom._label_sets import LabelSets, as_label_set, choose_set, labelled_rows
+from popgeom._population import Population
+from popgeom.results.text import table
+
+FORMAT = "popgeom-activations"
+FORMAT_VERSION = 1
+INDEX_FILE = "activations.json"
+STIMULI_FILE = "stimuli.json"
+# An analysis asks for every layer at once, so larger subsets are read where they lie.
+_MOST_COPIED = 2**24
+
+
+def layer_file(folder: Path, index: int, as_gram: bool) -> Path:
+    return folder / f"layer-{index:04}.{'npz' if as_gram else 'npy'}"
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    index = _read_json(folder / INDEX_FILE)
+    if index.get("format") != FORMAT:
+        raise ValueError(f"{folder / INDEX_FILE} was not written by popgeom")
+    if index["version"] > FORMAT_VERSION:
+        raise ValueError(f"{folder} has format version {index['version']}: upgrade popgeom")
+    return index
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        raise ValueError(f"{path.parent} holds no activations: it has no {path.name}") from None
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{path} is truncated or damaged: {error}") from None
+
+
+class Scratch:
+    """A temporary folder that lasts as long as anything refers to this."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="popgeom-"))
+        self.remove = finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+class Activations(Mapping[str, Population]):
+    """A mapping from layer to Population, in the model's order. A layer is read when asked for."""
+
+    __eq__ = object.__eq__  # Mapping's would read every layer.
+    __hash__ = object.__hash__
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self.scratch: Scratch | None = None
+        index = read_index(self.folder)
+        if not index["complete"]:
+            raise ValueError(f"the extraction into {folder} is unfinished: run it again to resume")
+        stimuli = _read_json(self.folder / STIMULI_FILE)
+        self._layers = {layer["name"]: (i, layer) for i, layer in enumerate(index["layers"])}
+        self._stored_rows: int = stimuli["rows"]
+        self.rows = np.arange(self._stored_rows)  # Those of the stored rows that this view has.
+        self.model: str = index["model"]
+        self.options: dict[str, Any] = index["recipe"]["options"]
+        self.notes: list[str] = stimuli["notes"]
+        self.label: str | None = stimuli["label"]
+        self.origin = {name: np.array(values) for name, values in stimuli["origin"].items()}
+        self.label_sets: LabelSets = {
+            name: as_label_set(values, len(self.rows)) for name, values in stimuli["labels"].items()
+        }
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """Those of the main label set: the only one, or the one that was sampled by or picked."""
+        name = choose_set(self.label_sets, self.label)
+        if len(labelled_rows(self.label_sets[name])) < len(self.rows):
+            raise ValueError(f"some rows have no {name}: .by({name!r}) gives those that have")
+        return np.array(self.label_sets[name].tolist())
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each layer's type, such as Conv2d."""
+        return {name: layer["kind"] for name, (_, layer) in self._layers.items()}
+
+    def shape(self, name: str) -> tuple[int, int]:
+        return len(self.rows), self._layers[name][1]["features"]
+
+    def is_gram(self, name: str) -> bool:
+        return bool(self._layers[name][1]["gram"])
+
+    def by(self, label: str | None = None) -> Self:
+        """The rows that the set `label` has, with it as their `labels`."""
+        name = choose_set(self.label_sets, label or self.label)
+        view = self.subset(labelled_rows(self.label_sets[name]))
+        view.label = name
+        return view
+
+    def subset(self, rows: Any) -> Self:
+        """The rows that a slice, a mask or a list of indices picks."""
+        view, indices = copy(self), as_indices(rows, len(self.rows))
+        view.rows = self.rows[indices]
+        view.origin = {name: values[indices] for name, values in self.origin.items()}
+        view.label_sets = {name: values[indices] for name, values in self.label_sets.items()}
+        return view
+
+    def features(self, name: str) -> NDArray[Any]:
+        """Stimuli × features, mapped from the file, or a copy of a view's rows."""
+        if (matrix := self._stored(name).features) is None:
+            raise ValueError(f"only the inner products of the layer {name} were stored")
+        return matrix if self._has_all_rows() else matrix[self.rows]
+
+    def __getitem__(self, name: str) -> Population:
+        population = self._stored(name)
+        if self._has_all_rows():
+            return population
+        if np.prod(self.shape(name)) > _MOST_COPIED:
+            return Population._of(population.native.subset(self.rows))
+        return population.subset(self.rows)
+
+    def _has_all_rows(self) -> bool:
+        return np.array_equal(self.rows, np.arange(self._stored_rows))
+
+    def _stored(self, name: str) -> Population:
+        path = layer_file(self.folder, self._layers[name][0], self.is_gram(name))
+        try:
+            if self.is_gram(name):
+                population = Population.load(path)
+            else:
+                matrix = as_matrix(np.load(path, mmap_mode="r"))
+                population = Population._of(borrow(matrix), matrix)
+            if population.shape != (self._stored_rows, self.shape(name)[1]):
+                raise ValueError(f"its shape is {population.shape}")
+        except (OSError, EOFError, ValueError) as error:
+            raise ValueError(f"cannot read the layer {name} from {path}: {error}") from None
+        return population
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._layers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def close(self) -> None:
+        """Deletes the files if they are temporary, as they are when `extract` had no `out`."""
+        if self.scratch is not None:
+            self.scratch.remove()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        sets = ", ".join(self.label_sets) or "none"
+        title = f"{len(self.rows)} stimuli in {len(self)} layers of {self.model}; labels: {sets}"
+        rows = [(name, kind, f"{self.shape(name)[1]:,}") for name, kind in self.kinds.items()]
+        return table([(title,)]) + "\n" + table([("layer", "type", "features"), *rows])

@@ -1,0 +1,129 @@
+"""The chosen layers' rows, handed on from inside their hooks, so that nothing is copied or held."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..stimuli.batch import Batch, Feed
+from .preprocessing import is_hugging_face
+from .readout import UNEQUAL, Readout, Unreadable
+from .running import Enough, Runner
+from .selection import Layers, default_calls, select
+from .trace import Call, main_tensor, trace
+
+
+@dataclass(frozen=True)
+class Tap:
+    """One representation: a layer, or one of its calls, or one step in time of that."""
+
+    name: str
+    kind: str
+    call: Call
+    features: int
+    dtype: torch.dtype
+
+
+class Capture:
+    def __init__(self, runner: Runner, feed: Feed, layers: Layers, readout: Readout) -> None:
+        self._runner, self._readout = runner, readout
+        self._calls, self.probe = trace(runner, feed)
+        self._counts = Counter(call.layer for call in self._calls)
+        chosen = select(layers, runner.modules, self._calls, self._default)
+        self._taps = {(call.layer, call.number): self._taps_of(call) for call in chosen}
+        self.taps = [tap for taps in self._taps.values() for tap in taps]
+        if readout.steps and not any(call.axes and readout.has_steps(call.axes) for call in chosen):
+            raise ValueError("steps were asked for, and none of the layers has an axis of time")
+
+    def run(
+        self, batch: Batch, names: Collection[str], sink: Callable[[str, Tensor], None]
+    ) -> None:
+        """Calls `sink` with each named tap's rows, which are valid only until it returns."""
+        waiting = {key: t for key, t in self._taps.items() if any(x.name in names for x in t)}
+        layers = {layer for layer, _ in waiting}
+        # A layer that repeats is watched to the end, in case the input decides how often.
+        stops_early = all(self._counts[layer] == 1 for layer in layers)
+        seen = Counter[str]()
+
+        def listen(layer: str, number: int, output: Any) -> None:
+            seen[layer] = number
+            if taps := waiting.pop((layer, number), None):
+                for tap, rows in zip(taps, self._checked_rows(taps, output, batch), strict=True):
+                    if tap.name in names:
+                        sink(tap.name, rows)
+            if stops_early and not waiting:
+                raise Enough
+
+        try:
+            self._runner.run(batch, layers, listen)
+        except torch.OutOfMemoryError as error:
+            raise ValueError("the GPU is out of memory: give a smaller --batch-size") from error
+        for layer in layers:
+            if seen[layer] != self._counts[layer]:
+                raise ValueError(
+                    f"the layer {layer} runs {self._counts[layer]} times for one stimulus and "
+                    f"{seen[layer]} for another: give stimuli of one length, or name a layer that "
+                    "holds it"
+                )
+
+    def _checked_rows(self, taps: list[Tap], output: Any, batch: Batch) -> list[Tensor]:
+        call = taps[0].call
+        tensor, packed = main_tensor(output)
+        if tensor is None or call.axes is None or tensor.shape[call.axes.batch] != batch.size:
+            raise ValueError(f"the layer {call.layer} does not give one part for each stimulus")
+        try:
+            parts = self._readout.rows(tensor, call.axes, batch.spans or packed)
+        except Unreadable as error:
+            raise ValueError(f"the layer {call.layer} {error}") from None
+        if (len(parts), parts[0].shape[1]) != (len(taps), taps[0].features):
+            advice = UNEQUAL if call.axes.time else "pool it, or give stimuli of one size"
+            raise ValueError(f"the layer {call.layer} differs in size between stimuli: {advice}")
+        return parts
+
+    def _taps_of(self, call: Call) -> list[Tap]:
+        blank = torch.zeros((), dtype=call.dtype).expand(call.shape)
+        try:
+            parts = self._readout.rows(blank, call.axes, self.probe.spans or call.packed)
+        except Unreadable as error:
+            raise Unreadable(f"the layer {call.layer} {error}") from None
+        name, kind = self._name_and_kind(call)
+        stepped = call.axes is not None and self._readout.has_steps(call.axes)
+        return [
+            Tap(f"{name}@{step}" if stepped else name, kind, call, part.shape[1], part.dtype)
+            for step, part in enumerate(parts, 1)
+        ]
+
+    def _name_and_kind(self, call: Call) -> tuple[str, str]:
+        module = self._runner.modules.get(call.layer)
+        suffix = f"#{call.number}" if self._counts[call.layer] > 1 else ""
+        return call.layer + suffix, "input" if module is None else type(module).__name__
+
+    def listing(self) -> list[tuple[str, str, tuple[int, ...], bool]]:
+        """Each call that could be captured: its name, type and shape, and whether it is chosen."""
+        return [
+            (
+                *self._name_and_kind(call),
+                tuple(side for axis, side in enumerate(call.shape) if axis != call.axes.batch),
+                (call.layer, call.number) in self._taps,
+            )
+            for call in self._calls
+            if call.axes is not None and self._is_readable(call)
+        ]
+
+    def _default(self) -> list[Call]:
+        runner, spans = self._runner, self.probe.spans
+        calls = default_calls(runner.root, runner.modules, self._calls)
+        if is_hugging_face(runner.model) and spans is not None and spans.kind == "tokens":
+            # A language model's head is as wide as its vocabulary.
+            body = set(runner.model.base_model.modules())  # type: ignore[union-attr]
+            calls = [call for call in calls if runner.modules[call.layer] in body]
+        return list(filter(self._is_readable, calls))
+
+    def _is_readable(self, call: Call) -> bool:
+        try:
+            return self._taps_of(call)[0].features > 0
+        except Unreadable:
+            return False

@@ -1,0 +1,253 @@
+"""A network and stimuli in, labelled activations out."""
+
+import json
+import os
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from popgeom import _core
+from popgeom._arrays import as_array, as_matrix, borrow
+from popgeom._files import PathLike
+from popgeom._job import Progress, job, progress_reporter
+from popgeom._label_sets import as_label_set
+from popgeom._population import Population
+from popgeom.activations import Activations, Scratch
+
+from ..feedback.network import FeedbackNetwork
+from ..stimuli import open_stimuli
+from ..stimuli.base import Stimuli
+from ..stimuli.batch import Feed, checksum_of
+from ..stimuli.loaders import Items, LoaderFeed, as_batches
+from .capture import Capture, Tap
+from .models import Model, imported, load_model
+from .readout import Readout
+from .running import ready
+from .selection import Layers
+from .store import Store, StoredLayer
+
+
+@dataclass(frozen=True)
+class _Storage:
+    store: str
+    project: int | None
+    seed: int
+    threads: int | None
+
+    def __post_init__(self) -> None:
+        if self.store not in ("features", "gram"):
+            raise ValueError(f"store can be features or gram, not {self.store!r}")
+        if self.project is not None and self.project < 1:
+            raise ValueError(f"project must be at least 1, not {self.project}")
+
+    def width(self, features: int) -> int:
+        return min(features, self.project or features)
+
+    def type(self, tap: Tap) -> np.dtype[Any]:
+        projected = self.width(tap.features) < tap.features
+        dtype = torch.promote_types(tap.dtype, torch.float32) if projected else tap.dtype
+        return as_array(torch.empty(1, dtype=dtype)).dtype
+
+    def values(self, name: str, rows: Tensor) -> NDArray[Any]:
+        values = as_matrix(rows)
+        if (width := self.width(values.shape[1])) == values.shape[1]:
+            return values
+        try:
+            with job(self.threads, False, "Projecting") as work:
+                return _core.project(borrow(values), width, self.seed, work)
+        except ValueError as error:
+            raise ValueError(f"the layer {name}, in one batch: {error}") from None
+
+
+def extract(
+    model: Model,
+    loader: Any,
+    layers: Layers = None,
+    *,
+    labels: Any = None,
+    out: PathLike | None = None,
+    store: str = "features",
+    pool: str | int | None = None,
+    steps: bool | int = False,
+    project: int | None = None,
+    transform: Any = None,
+    checkpoint: PathLike | None = None,
+    random_weights: bool = False,
+    passes: int | None = None,
+    forward: Mapping[str, Any] | None = None,
+    batch_size: int = 32,
+    device: str | torch.device | None = None,
+    overwrite: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> Activations:
+    """The activations of `layers` for each stimulus: a mapping from layer to Population.
+
+    model: a module, or anything that `load_model` takes, with `checkpoint` or `random_weights`.
+    loader: Images, Sounds or Words, or their path; a tensor; a data set; or batches of
+        (inputs, labels). `labels` are one for each stimulus, or a mapping of such sets.
+    layers: names, patterns ("layer1.*"), modules or types; "input", "output" and "default".
+    out: the folder to keep them in, where the same call resumes. By default a temporary one.
+    store: "gram" keeps only the inner products of layers wider than the number of stimuli.
+    pool: "mean", "max", a size, "first", "middle", "last" or "whole". By default a layer counts
+        whole, but for words, sounds and padded batches, which take the mean over time.
+    steps: each step in time (True), or so many evenly spaced, becomes a layer "name@step".
+    project: a seeded random projection of wider layers to so many features.
+    transform: from one stimulus to one input, in place of the model's own preprocessing.
+    passes: of a feedback network. `forward` holds any other keywords for the model.
+    """
+    if batch_size < 1 or not 0 <= seed < 2**63 or (threads is not None and threads < 1):
+        raise ValueError("batch_size and threads must be at least 1, and seed at least 0")
+    readout, storage = Readout(pool, steps), _Storage(store, project, seed, threads)
+    data = as_stimuli(loader)
+    extra = labels if isinstance(labels, Mapping) else {} if labels is None else {"label": labels}
+    if isinstance(data, Stimuli):
+        data = data.with_labels(**extra)
+    network = load_model(model, checkpoint, random_weights=random_weights, seed=seed)
+    if passes is not None and not isinstance(network, FeedbackNetwork):
+        raise ValueError("only a feedback network has passes")
+    keywords = {**(forward or {}), **({} if passes is None else {"passes": passes})}
+    scratch = Scratch() if out is None else None
+    folder = scratch.path if scratch else Path(out or "")
+    try:
+        with ready(network, device, threads, seed, keywords) as runner:
+            feed = _feed(data, network, transform, batch_size)
+            capture = Capture(runner, feed, layers, readout)
+            stored = [
+                StoredLayer(tap.name, tap.kind, storage.width(tap.features), tap.call.norm)
+                for tap in capture.taps
+            ]
+            files = Store(folder, stored, list(map(storage.type, capture.taps)), feed)
+            options = {**asdict(readout), "store": store, "project": project, "seed": seed}
+            recipe = {"options": options}
+            if scratch is None:
+                recipe |= _identity(network, data, capture, keywords)
+            files.open(_name(model, checkpoint, random_weights), recipe, not scratch, overwrite)
+            with progress_reporter(progress, "Extracting") as report:
+                _fill(files, capture, feed, storage, report)
+            files.finish(_describe(data, feed, extra))
+    except BaseException:
+        if scratch is not None:
+            scratch.remove()
+        raise
+    activations = Activations(folder)
+    activations.scratch = scratch
+    return activations
+
+
+def list_layers(
+    model: Model, loader: Any, *, transform: Any = None, **weights: Any
+) -> list[tuple[str, str, tuple[int, ...], bool]]:
+    """Each layer's name, type and shape for one stimulus, and whether it is a default.
+
+    `weights` are the options of `load_model`.
+    """
+    network = load_model(model, **weights)
+    with ready(network, None, None, 0, {}) as runner:
+        feed = _feed(as_stimuli(loader), network, transform, 1)
+        return Capture(runner, feed, None, Readout()).listing()
+
+
+def as_stimuli(loader: Any) -> Any:
+    """Stimuli, or else the user's batches as they are."""
+    if isinstance(loader, str | os.PathLike):
+        return open_stimuli(loader)
+    return Items.of(loader) if isinstance(loader, Tensor | np.ndarray) else loader
+
+
+def _feed(data: Any, network: nn.Module, transform: Any, batch_size: int) -> Feed:
+    transform = imported(transform) if isinstance(transform, str) else transform
+    if isinstance(data, Stimuli):
+        return data.feed(network, transform, batch_size)
+    if transform is not None:
+        raise ValueError("a loader's batches go to the model as they are: it takes no transform")
+    return LoaderFeed(as_batches(data, batch_size))
+
+
+def _fill(
+    files: Store, capture: Capture, feed: Feed, storage: _Storage, report: Callable[[float], object]
+) -> None:
+    as_gram = storage.store == "gram"
+    condense = partial(Population, threads=storage.threads, progress=False) if as_gram else None
+
+    def write(rows: NDArray[np.intp], name: str, values: Tensor) -> None:
+        files.write(name, rows, storage.values(name, values))
+
+    def report_share(group: list[StoredLayer], share: float) -> None:
+        """Running the network and forming inner products count as half each."""
+        finished = sum(layer.features for layer in files.layers if layer.finished)
+        running = sum(layer.features for layer in group if not layer.finished)
+        done = finished + running * share * (0.5 if as_gram else 1)
+        report(done / sum(layer.features for layer in files.layers))
+
+    while group := files.next_round(partial=as_gram and feed.repeatable):
+        names = {layer.name for layer in group}
+        try:
+            for batch in feed.batches(group[0].inputs_done):
+                capture.run(batch, names, partial(write, batch.rows))
+                files.advance(group, batch.size)
+                report_share(group, min(1, group[0].inputs_done / (feed.inputs or np.inf)))
+        except (ValueError, KeyboardInterrupt):
+            files.interrupt(group)
+            raise
+        assert feed.rows is not None
+        for layer in group:
+            files.finish_layer(layer, feed.rows, condense)
+            report_share(group, 1)
+
+
+def _name(model: Model, checkpoint: PathLike | None, random_weights: bool) -> str:
+    own = getattr(model, "name_or_path", None) or type(model).__name__
+    name = str(own if isinstance(model, nn.Module) else model)
+    return name + (" (random weights)" if random_weights else f" ({checkpoint})" * bool(checkpoint))
+
+
+def _identity(
+    network: nn.Module, data: Any, capture: Capture, keywords: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What must be the same for a run to resume, under the names that a message gives them."""
+    settings = {name: _plain(value) for name, value in keywords.items()}
+    origin = {n: v.tolist() for n, v in data.origin.items()} if isinstance(data, Stimuli) else None
+    return {
+        "weights": checksum_of(network.state_dict()),
+        "stimuli": zlib.crc32(json.dumps(origin).encode()),
+        "stimuli or preprocessing": checksum_of(capture.probe.inputs),
+        "keywords for the model": zlib.crc32(repr(settings).encode()),
+        "layers": [(tap.name, tap.features, str(tap.dtype)) for tap in capture.taps],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Something whose repr tells `value` from others, and is the same in every process."""
+    if isinstance(value, Tensor):
+        return checksum_of(value)
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    fields = value if isinstance(value, Mapping) else getattr(value, "__dict__", None)
+    return value if fields is None else {name: _plain(item) for name, item in fields.items()}
+
+
+def _describe(data: Any, feed: Feed, extra: Mapping[str, Any]) -> dict[str, Any]:
+    assert feed.rows is not None
+    if isinstance(data, Stimuli):
+        origin, label_sets, label, notes = data.origin, data.label_sets, data.label, data.notes
+    else:
+        assert isinstance(feed, LoaderFeed)
+        given = {name: as_label_set(values, feed.rows) for name, values in extra.items()}
+        origin, label_sets, label, notes = {}, feed.label_sets | given, None, ()
+    return {
+        "rows": feed.rows,
+        "origin": {name: values.tolist() for name, values in origin.items()},
+        "labels": {name: values.tolist() for name, values in label_sets.items()},
+        "label": "label" if "label" in extra else label,
+        "notes": notes,
+    }

@@ -1,0 +1,73 @@
+"""The same stimuli at each point of training: from saved checkpoints, or from inside the loop."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from popgeom._files import PathLike
+from popgeom.activations import Activations
+
+from ..stimuli.base import Stimuli
+from ..stimuli.loaders import as_batches
+from .extract import as_stimuli, extract
+from .models import Model, find_checkpoints
+from .running import device_of, seeded
+from .selection import Layers
+
+
+class Recorder:
+    """Call it with the model and the epoch; it returns their activations.
+
+    They are kept in `out`/epoch, or else last as long as the returned object. A loader's batches
+    are drawn once and held in memory, so that shuffling and augmentation cannot change them.
+    `options` are those of `extract`. Training goes on exactly as it would have without the calls.
+    """
+
+    def __init__(
+        self, loader: Any, layers: Layers = None, *, out: PathLike | None = None, **options: Any
+    ) -> None:
+        self.stimuli = as_stimuli(loader)
+        if not isinstance(self.stimuli, Stimuli):
+            with seeded(options.get("seed", 0)):
+                self.stimuli = list(as_batches(self.stimuli, options.get("batch_size", 32)))
+        self.layers, self.out, self.options = layers, out, options
+
+    def __call__(self, model: Model, step: int | str, **options: Any) -> Activations:
+        folder = None if self.out is None else Path(self.out, str(step))
+        options = self.options | options
+        if isinstance(model, nn.Module) and "checkpoint" not in options:
+            options.setdefault("device", device_of(model))  # A model in training stays where it is.
+        return extract(model, self.stimuli, self.layers, out=folder, **options)
+
+
+def extract_checkpoints(
+    model: Model,
+    checkpoints: PathLike | Sequence[PathLike],
+    loader: Any,
+    layers: Layers = None,
+    **options: Any,
+) -> Iterator[tuple[str, Activations]]:
+    """Each checkpoint's name and activations, one after another, with the options of `Recorder`.
+
+    `checkpoints` is a list, or a pattern whose matches are taken in numerical order.
+    """
+    if isinstance(checkpoints, str | os.PathLike):
+        paths = find_checkpoints(checkpoints)
+    else:
+        paths = list(map(Path, checkpoints))
+    names = checkpoint_names(paths)
+    record = Recorder(loader, layers, **options)
+    return ((n, record(model, n, checkpoint=path)) for n, path in zip(names, paths, strict=True))
+
+
+def checkpoint_names(paths: Sequence[Path]) -> list[str]:
+    """The files' stems, with as many of their folders as it takes to tell them apart."""
+    parts = [(p if p.is_dir() else p.with_suffix("")).absolute().parts[1:] for p in paths]
+    for depth in range(1, max(map(len, parts), default=0) + 1):
+        names = ["-".join(path[-depth:]) for path in parts]
+        if len(set(names)) == len(names):
+            return names
+    raise ValueError("the checkpoints must be one or more, and differ in more than their suffixes")

@@ -1,0 +1,84 @@
+"""The preprocessing that a model brings with it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import nn
+
+_AUTO_CLASSES = {
+    "image": "AutoImageProcessor",
+    "sound": "AutoFeatureExtractor",
+    "text": "AutoTokenizer",
+}
+
+
+def is_hugging_face(model: nn.Module) -> bool:
+    return hasattr(model, "name_or_path") and hasattr(model, "base_model")
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Its table of unused weights would be all that most runs print."""
+    from transformers.utils import logging
+
+    log: Any = logging
+    level, hook = log.get_verbosity(), log.set_tqdm_hook(_no_bar)
+    log.set_verbosity_error()
+    try:
+        yield
+    finally:
+        log.set_verbosity(level)
+        log.set_tqdm_hook(hook)
+
+
+def _no_bar(bar: Any, arguments: Any, options: Any) -> Any:
+    return bar(*arguments, **{**options, "disable": True})
+
+
+def own_preprocessing(model: nn.Module, kind: Literal["image", "sound", "text"]) -> Any:
+    """The model's attribute `preprocessing`, or what was published with a Hugging Face model.
+
+    None for a model that takes waveforms as they are.
+    """
+    if (own := getattr(model, "preprocessing", None)) is not None:
+        return own
+    if not is_hugging_face(model):
+        if kind == "sound":
+            return None
+        raise ValueError(f"the model has no preprocessing for {kind} data: give one as --transform")
+    import transformers
+
+    name, takes = model.name_or_path, getattr(model, "input_modalities", kind)
+    if {"sound": "audio"}.get(kind, kind) not in takes and takes != "text":
+        raise ValueError(f"{name} takes no {kind} data")
+    # Pillow's backend, so that the pixels do not depend on whether torchvision is installed.
+    options = {"backend": "pil"} if kind == "image" else {}
+    try:
+        with quiet_transformers():
+            found = getattr(transformers, _AUTO_CLASSES[kind]).from_pretrained(name, **options)
+    except (OSError, ValueError, TypeError) as error:
+        cause = str(error).strip().split("\n")[0]
+        raise ValueError(
+            f"cannot load a preprocessing for {kind} data from '{name}', so give one as "
+            f"--transform: {cause}"
+        ) from error
+    # A folder without tokenizer files gives an empty tokenizer, and no error.
+    if kind == "text" and len(found) <= len(found.all_special_tokens):
+        raise ValueError(f"'{name}' has no tokenizer: give one as --transform")
+    return found
+
+
+def one_at_a_time(transform: Any, **options: Any) -> Callable[[Any], Any]:
+    """A function from one stimulus to one input. `options` go to a Hugging Face processor."""
+
+    def process(stimulus: Any) -> Any:
+        if not hasattr(transform, "model_input_names"):
+            result = transform(stimulus)
+            return torch.tensor(result) if isinstance(result, np.ndarray) else result
+        raw = stimulus.numpy() if isinstance(stimulus, torch.Tensor) else stimulus
+        return {name: x[0] for name, x in transform(raw, return_tensors="pt", **options).items()}
+
+    return process

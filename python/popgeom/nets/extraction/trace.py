@@ -1,0 +1,118 @@
+"""What each layer gives, and which of its axes is which, learnt from a run on a few inputs."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
+
+from ..stimuli.batch import Batch, Feed, Spans, tensors_in
+from .running import INPUT, Runner
+
+_CHANNELS_FIRST = ("out_channels", "num_features", "num_channels")
+_CHANNELS_LAST = ("out_features", "normalized_shape", "hidden_size", "embedding_dim")
+
+
+@dataclass(frozen=True)
+class Axes:
+    """`channel` and `time` count after the batch axis has been moved to the front."""
+
+    batch: int
+    channel: int
+    time: int | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of one layer. `axes` is None if it gives no tensor with a part for each input."""
+
+    layer: str
+    number: int
+    shape: tuple[int, ...]
+    dtype: torch.dtype
+    norm: float
+    # The width that the last layer with weights gave, and whether it puts it on the last axis.
+    channels: tuple[int, bool] | None
+    packed: Spans | None
+    axes: Axes | None = None
+
+
+def main_tensor(output: Any) -> tuple[Tensor | None, Spans | None]:
+    """The first tensor of real numbers in an output, and a packed sequence's lengths."""
+    first = output[0] if type(output) is tuple and output else output
+    if isinstance(first, PackedSequence):
+        padded, lengths = pad_packed_sequence(first, batch_first=True)
+        return padded, Spans.of_lengths(lengths.cpu(), padded.shape[1])
+    dense = (x for x in tensors_in(output) if x.layout == torch.strided and not x.is_nested)
+    return next((x for x in dense if x.is_floating_point()), None), None
+
+
+def trace(runner: Runner, feed: Feed) -> tuple[list[Call], Batch]:
+    """Every call, in the order in which they end, and the batch that they are for."""
+    batch = feed.probe(2)
+    calls = _record(runner, batch)
+    # Another axis may have the batch's size by chance, but not for two sizes.
+    unsure = any(call.shape[:2].count(2) > 1 for call in calls.values())
+    larger = _record(runner, feed.probe(3)) if unsure else calls
+    longer = calls
+    if longer_batch := feed.longer_probe(2):
+        with suppress(ValueError):  # A model may insist on one length.
+            longer = _record(runner, longer_batch)
+    found = []
+    for key, call in calls.items():
+        sizes = zip(call.shape[:2], larger.get(key, call).shape, strict=False)
+        batch_axis = next((i for i, s in enumerate(sizes) if s == (2, 3 if unsure else 2)), None)
+        axes = None if batch_axis is None else _axes(call, longer.get(key, call), batch_axis)
+        found.append(replace(call, axes=axes))
+    return found, batch
+
+
+def _record(runner: Runner, batch: Batch) -> dict[tuple[str, int], Call]:
+    calls = {}
+    channels = None
+
+    def listen(layer: str, number: int, output: Any) -> None:
+        nonlocal channels
+        channels = _channels_of(runner.modules.get(layer)) or channels
+        tensor, packed = main_tensor(output)
+        tensor = torch.zeros(()) if tensor is None else tensor
+        norm = float(torch.linalg.vector_norm(tensor).nan_to_num(0, 0))
+        shape = tuple(tensor.shape)
+        calls[layer, number] = Call(layer, number, shape, tensor.dtype, norm, channels, packed)
+
+    try:
+        runner.run(batch, {INPUT, *runner.modules}, listen)
+    except torch.OutOfMemoryError:
+        raise
+    except (RuntimeError, TypeError, IndexError) as error:
+        shapes = ", ".join(str(tuple(tensor.shape)) for tensor in tensors_in(batch.inputs))
+        cause = str(error).strip().split("\n")[0]
+        raise ValueError(f"the model fails on a batch of shape {shapes}: {cause}") from error
+    return calls
+
+
+def _channels_of(module: nn.Module | None) -> tuple[int, bool] | None:
+    if module is None or next(module.parameters(recurse=False), None) is None:
+        return None
+    for name in _CHANNELS_FIRST + _CHANNELS_LAST:
+        width = getattr(module, name, None)
+        width = width[-1] if isinstance(width, tuple) and width else width
+        if isinstance(width, int):
+            return width, name in _CHANNELS_LAST
+    return None
+
+
+def _axes(call: Call, longer: Call, batch_axis: int) -> Axes | None:
+    shape, other = ((2, *c.shape[:batch_axis], *c.shape[batch_axis + 1 :]) for c in (call, longer))
+    grown = [i for i, (a, b) in enumerate(zip(shape, other, strict=False)) if a != b]
+    if len(grown) > 1:  # Attention weights, say.
+        return None
+    last = len(shape) - 1
+    width, is_last = call.channels or (None, last < 3)
+    ends = [axis for axis in ([last, 1] if is_last else [1, last]) if axis not in grown and last]
+    # A pooling or transposition since that layer may have moved its channels.
+    channel = next((axis for axis in ends if shape[axis] == width), next(iter(ends), last))
+    time = grown[0] if grown else 3 - channel if last == 2 else None
+    return Axes(batch_axis, channel, time)

@@ -1,0 +1,100 @@
+"""Labels for files, from their folders, a pattern for their names, or a table."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from popgeom._files import PathLike
+from popgeom.io.dialect import rows_of
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv"})
+_FILE_COLUMNS = ("file", "path", "filename", "file_name", "filepath", "file_path")
+
+
+def labelled_files(
+    source: PathLike,
+    list_files: Callable[[Path], list[Path]],
+    pattern: str | None,
+    manifest: PathLike | None,
+) -> tuple[Path, list[str], dict[str, list[Any]]]:
+    """The root, the files' paths from it, and their label sets. `source` may be the manifest."""
+    root = Path(source)
+    if manifest is None and root.suffix.lower() in TABLE_SUFFIXES and not root.is_dir():
+        root, manifest = root.parent, root
+    if manifest is None:
+        files = [path.relative_to(root).as_posix() for path in list_files(root)]
+        labels = _from_folders(files)
+    else:
+        files, labels = read_manifest(Path(manifest))
+        if absent := next((file for file in files if not (root / file).is_file()), None):
+            raise ValueError(f"{manifest} lists {absent}, and there is no file {root / absent}")
+    if pattern is not None:
+        labels |= _from_pattern(files, pattern)
+    return root, files, labels
+
+
+def _from_folders(files: list[str]) -> dict[str, list[Any]]:
+    """The sets folder, folder2 and so on, from the top, where they tell any files apart."""
+    folders = [PurePosixPath(file).parts[:-1] for file in files]
+    levels: list[list[Any]] = []
+    for depth in range(max(map(len, folders))):
+        if len({parts[depth : depth + 1] for parts in folders} - {()}) > 1:
+            levels.append([parts[depth] if depth < len(parts) else None for parts in folders])
+    if levels and None in levels[0]:
+        loose = files[levels[0].index(None)]
+        raise ValueError(f"{loose} is in no class: put the files in one subfolder a class")
+    return {f"folder{i + 1 if i else ''}": level for i, level in enumerate(levels)}
+
+
+def _from_pattern(files: list[str], pattern: str) -> dict[str, list[Any]]:
+    """A template such as {digit}_{speaker}_*, or a regular expression with named groups."""
+    parts = re.split(r"(\{\w+\}|\*)", pattern)
+    wildcards = (f"(?P<{part[1:-1]}>[^/]+?)" if part != "*" else "[^/]*?" for part in parts[1::2])
+    template = "".join(re.escape(text) + next(wildcards, "") for text in parts[::2])
+    try:
+        expression = re.compile(pattern if "(?P<" in pattern else rf"(^|/){template}(\.\w+)?$")
+    except re.error as error:
+        raise ValueError(f"cannot use the pattern {pattern}: {error}") from None
+    if not expression.groupindex:
+        raise ValueError(f"the pattern {pattern} names no label: write it as {{word}}_{{speaker}}")
+    labels: dict[str, list[Any]] = {name: [] for name in expression.groupindex}
+    for file in files:
+        if (match := expression.search(file)) is None:
+            raise ValueError(f"{file} does not match the pattern {pattern}")
+        for name, value in match.groupdict().items():
+            labels[name].append(value)
+    return labels
+
+
+def read_manifest(path: Path) -> tuple[list[str], dict[str, list[Any]]]:
+    """The column of files, and each other column as a label set."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: {error}") from None
+    # The header is the first line with a cell that names the column of files.
+    headers = (
+        (row.line, separator, column)
+        for separator in ",\t;|"
+        for row in rows_of(lines[:50], separator)
+        for column, cell in enumerate(row.cells)
+        if cell.strip().lower().replace(" ", "_") in _FILE_COLUMNS
+    )
+    first, separator, file_column = min(headers, default=(0, "", 0))
+    if not separator:
+        raise ValueError(f"{path} needs a column named file or path, and one for each label set")
+    header, *rows = (row.cells for row in rows_of(lines[first:], separator))
+    if not rows:
+        raise ValueError(f"{path} lists no files")
+    if len(set(named := [name for name in header if name])) < len(named):
+        raise ValueError(f"{path} has two columns of one name")
+    if wide := next((row for row in rows if any(row[len(header) :])), None):
+        raise ValueError(f"{path}: the row of {wide[file_column]} has more cells than the header")
+    rows = [row + [""] * len(header) for row in rows]
+    labels = {
+        name: [row[i] or None for row in rows]
+        for i, name in enumerate(header)
+        if name and i != file_column
+    }
+    return [row[file_column].replace("\\", "/") for row in rows], labels

@@ -1,0 +1,167 @@
+"""The user's own tensors, data sets and loaders."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence, pack_sequence, unpack_sequence
+from torch.utils.data import DataLoader, Dataset
+
+from popgeom._label_sets import LabelSets, as_label_set
+
+from .base import Stimuli
+from .batch import Batch, Feed, Spans, checksum_of, map_tensors, stacked, tensors_in
+
+_LABEL_KEYS = ("label", "labels")
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Items(Stimuli):
+    """Inputs that can be indexed: a tensor, an array, or a data set of inputs or pairs."""
+
+    items: Any
+
+    @classmethod
+    def of(cls, items: Any, **label_sets: Any) -> Self:
+        """The labels are those given here: any that a data set yields are not read."""
+        if len(items) == 0:
+            raise ValueError("there are no stimuli")
+        return cls({"index": np.arange(len(items))}, {}, items=items).with_labels(**label_sets)
+
+    def feed(self, model: nn.Module, transform: Any, batch_size: int) -> Feed:
+        def batches() -> Iterator[Any]:
+            for first in range(0, len(self), batch_size):
+                chosen = [self.items[int(i)] for i in self.origin["index"][first:][:batch_size]]
+                inputs = [_split(item)[0] for item in chosen]
+                inputs = list(map(transform, inputs)) if transform else inputs
+                yield stacked([map_tensors(lambda tensor: tensor, item) for item in inputs]), {}
+
+        feed = LoaderFeed(batches())
+        feed.inputs = feed.rows = len(self)
+        return feed
+
+
+def as_batches(data: Any, batch_size: int) -> Iterable[Any]:
+    if isinstance(data, Dataset):
+        return DataLoader(data, batch_size)
+    if isinstance(data, Mapping):
+        return [data]
+    if isinstance(data, tuple) and isinstance(data[0], Tensor | np.ndarray):
+        raise ValueError("give a tensor's labels as labels=, or a list of (inputs, labels) batches")
+    if not isinstance(data, Iterable):
+        raise ValueError(f"stimuli cannot be a {type(data).__name__}")
+    return data
+
+
+class LoaderFeed(Feed):
+    """Runs through the batches once, and gathers their labels on the way."""
+
+    repeatable = False
+
+    def __init__(self, loader: Iterable[Any]) -> None:
+        self.inputs = self.rows = _rows_in(loader)
+        self._labels: dict[str, list[Any]] = {}
+        self._checksums = {0: 0}
+        self._seen = 0
+        remaining = iter(loader)
+        first = next(remaining, None)
+        if first is None:
+            raise ValueError("there are no stimuli: the loader is empty or used up")
+        self._first = map_tensors(lambda tensor: tensor, _split(first)[0])
+        self._batches = self._read_all(chain([first], remaining))
+
+    @property
+    def label_sets(self) -> LabelSets:
+        return {name: as_label_set(values, self._seen) for name, values in self._labels.items()}
+
+    def batches(self, done: int) -> Iterator[Batch]:
+        self.checksum(done)
+        return self._batches
+
+    def checksum(self, count: int) -> int:
+        while self._seen < count and next(self._batches, None):
+            pass
+        return self._checksums.get(count, -1)
+
+    def probe(self, copies: int) -> Batch:
+        size = _size_of(self._first)
+
+        def repeat(value: Any) -> Any:
+            if isinstance(value, PackedSequence):
+                return pack_sequence(unpack_sequence(value)[:1] * copies)
+            return value[[0] * copies] if value.shape[:1] == (size,) else value
+
+        inputs = map_tensors(repeat, self._first)
+        return Batch(inputs, copies, np.arange(copies), _unpadded(inputs))
+
+    def _read_all(self, items: Iterable[Any]) -> Iterator[Batch]:
+        yield from map(self._read, items)
+        self.inputs = self.rows = self._seen
+
+    def _read(self, item: Any) -> Batch:
+        inputs, labels = _split(item)
+        inputs = map_tensors(lambda tensor: tensor, inputs)
+        size = _size_of(inputs)
+        for name, values in labels.items():
+            self._labels.setdefault(name, []).extend(as_label_set(values, size))
+        self._checksums[self._seen + size] = checksum_of(inputs, self._checksums[self._seen])
+        self._seen += size
+        return Batch(inputs, size, np.arange(self._seen - size, self._seen), _unpadded(inputs))
+
+
+def _rows_in(loader: Any) -> int | None:
+    """An estimate, for the progress bar and the check of disk space."""
+    try:
+        return len(loader.sampler) if loader.batch_size else None
+    except (AttributeError, TypeError):
+        return None
+
+
+def _split(item: Any) -> tuple[Any, Mapping[str, Any]]:
+    """Inputs and label sets."""
+    if isinstance(item, Mapping):
+        inputs = {key: value for key, value in item.items() if key not in _LABEL_KEYS}
+        return inputs, next(({"label": item[key]} for key in _LABEL_KEYS if key in item), {})
+    if isinstance(item, PackedSequence) or not isinstance(item, tuple | list):
+        return item, {}
+    if len(item) not in (1, 2):
+        raise ValueError(
+            f"a batch has {len(item)} parts, not (inputs, labels): put several inputs, or several "
+            "label sets, in a dictionary"
+        )
+    labels = item[1] if len(item) == 2 else {}
+    return item[0], labels if isinstance(labels, Mapping) else {"label": labels}
+
+
+def _size_of(inputs: Any) -> int:
+    if isinstance(inputs, PackedSequence):
+        return int(inputs.batch_sizes[0])
+    first = next(tensors_in(inputs), None)
+    if first is None or first.ndim == 0:
+        raise ValueError("a batch's inputs must be tensors with one stimulus in each row")
+    return len(first)
+
+
+def _unpadded(inputs: Any) -> Spans | None:
+    """Where the inputs are not padding, if the batch tells."""
+    if isinstance(inputs, PackedSequence):
+        lengths = [len(sequence) for sequence in unpack_sequence(inputs)]
+        return Spans.of_lengths(lengths, max(lengths))
+    if isinstance(inputs, Mapping) and "lengths" in inputs:
+        lengths = torch.as_tensor(inputs["lengths"]).tolist()
+        sides = next(tensor for tensor in tensors_in(inputs) if tensor.ndim > 1).shape[1:]
+        if min(lengths) < 1 or max(lengths) > sides[0]:
+            raise ValueError(f"lengths must be from 1 to {sides[0]}: time is the second axis")
+        return Spans.of_lengths(lengths, sides[0])
+    if isinstance(inputs, Mapping) and "attention_mask" in inputs:
+        mask = inputs["attention_mask"].bool().cpu().numpy()
+        if mask.ndim == 2 and mask.any(1).all():
+            start, stop = mask.argmax(1), mask.shape[1] - mask[:, ::-1].argmax(1)
+            if np.array_equal(stop - start, mask.sum(1)):
+                return Spans("unpadded", np.arange(len(mask)), start, stop, mask.shape[1])
+        raise ValueError("attention_mask must mark one unbroken stretch in each row")
+    return None

@@ -1,0 +1,185 @@
+"""Sound files, whole or cut into words and phones by TIMIT-style alignments."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from popgeom._files import PathLike
+
+from ..extraction.preprocessing import one_at_a_time, own_preprocessing
+from ..images import list_files
+from .base import Stimuli
+from .batch import Batch, Feed, Spans, shape_of, stacked
+from .file_feed import FileFeed
+from .file_labels import labelled_files
+
+SOUND_SUFFIXES = frozenset({".aif", ".aiff", ".flac", ".mp3", ".ogg", ".sph", ".wav"})
+_ALIGNMENTS = {"word": ".wrd", "phone": ".phn"}
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Sounds(Stimuli):
+    """One row a recording or a segment. The network always hears the whole recording."""
+
+    root: Path
+    rate: int | None = None
+
+    @classmethod
+    def open(
+        cls,
+        source: PathLike,
+        *,
+        segments: str | Sequence[str] = (),
+        pattern: str | None = None,
+        manifest: PathLike | None = None,
+        rate: int | None = None,
+    ) -> Self:
+        """The recordings under a folder, with labels as `Images.open` finds them.
+
+        `segments` is "word", "phone" or both. Each line of the .wrd or .phn file beside a
+        recording is then a row: its first sample, the sample after its last, and its label.
+        `rate` is the sampling rate that a model of your own takes.
+        """
+        if rate is not None and rate < 1:
+            raise ValueError(f"rate must be at least 1, not {rate}")
+        root, files, labels = labelled_files(source, _list_sounds, pattern, manifest)
+        sounds = cls({"file": np.array(files)}, {}, root=root, rate=rate).with_labels(**labels)
+        kinds = list(dict.fromkeys([segments] if isinstance(segments, str) else segments))
+        return sounds._segmented(kinds) if kinds else sounds
+
+    def _segmented(self, kinds: list[str]) -> Self:
+        if unknown := set(kinds) - set(_ALIGNMENTS):
+            raise ValueError(f"segments can be word or phone, not {unknown.pop()}")
+        listing = cache(lambda folder: {path.name.lower(): path for path in folder.iterdir()})
+        found = []
+        for row, path in enumerate(self.root / file for file in self.origin["file"]):
+            samples, _ = _samples_and_rate(path)
+            for kind in kinds:
+                wanted = path.with_suffix(_ALIGNMENTS[kind])
+                if (alignment := listing(path.parent).get(wanted.name.lower())) is None:
+                    raise ValueError(f"{path} has no alignment {wanted.name} beside it")
+                found += [(row, kind, *segment) for segment in _segments(alignment, samples)]
+        cut = self.subset([row for row, *_ in found])
+        _, of_kind, start, stop, text = map(np.array, zip(*found, strict=True))
+        labels = {kind: np.where(of_kind == kind, text.astype(object), np.nan) for kind in kinds}
+        main = kinds[0] if len(kinds) == 1 else None
+        origin = cut.origin | {"start": start, "stop": stop}
+        return replace(cut, origin=origin, label=main).with_labels(**labels)
+
+    def feed(self, model: nn.Module, transform: Any, batch_size: int) -> Feed:
+        return _SoundFeed(self, transform or own_preprocessing(model, "sound"), batch_size)
+
+
+def _list_sounds(root: Path) -> list[Path]:
+    return list_files(root, SOUND_SUFFIXES, "sounds")
+
+
+def _segments(path: Path, samples: int) -> Iterator[tuple[int, int, str]]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: {error}") from None
+    for number, line in enumerate(lines, 1):
+        if not (fields := line.strip().split(maxsplit=2)):
+            continue
+        if len(fields) < 3 or not (fields[0] + fields[1]).isdecimal():
+            raise ValueError(f"{path}, line {number}: expected two sample numbers and a label")
+        start, stop = int(fields[0]), int(fields[1])
+        if start > stop or start + stop > 2 * samples:
+            raise ValueError(
+                f"{path}, line {number}: {start} to {stop} is no stretch of the recording's "
+                f"{samples} samples"
+            )
+        yield start, stop, fields[2]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(path) as file:
+            if file.frames == 0:
+                raise ValueError(f"cannot read the sound {path}: it is empty")
+            yield file
+    except soundfile.SoundFileError as error:
+        raise ValueError(f"cannot read the sound {path}: {error}") from error
+
+
+def _samples_and_rate(path: Path) -> tuple[int, int]:
+    with _opened(path) as file:
+        return file.frames, file.samplerate
+
+
+class _SoundFeed(FileFeed):
+    """Only recordings of one length share a batch.
+
+    A mask would not do: models that normalise over time, as wav2vec 2.0 does, hear padding anyway.
+    """
+
+    def __init__(self, sounds: Sounds, transform: Any, batch_size: int) -> None:
+        self._origin = sounds.origin
+        rows_of: dict[Path, list[int]] = {}
+        for row, file in enumerate(sounds.origin["file"]):
+            rows_of.setdefault(sounds.root / file, []).append(row)
+        super().__init__(list(rows_of), len(sounds), batch_size)
+        self._rows = list(rows_of.values())
+        self._samples, self._rates = np.array([_samples_and_rate(path) for path in self.paths]).T
+        rate = getattr(transform, "sampling_rate", None) or sounds.rate
+        if rate is None and len(rates := np.unique(self._rates)) > 1:
+            raise ValueError(f"the recordings' sampling rates are {rates}: give one as --rate")
+        self._rate = int(rate or self._rates[0])
+        self._transform = transform and one_at_a_time(transform, sampling_rate=self._rate)
+        self._seconds = self._samples / self._rates
+        self._probed = int(self._seconds.argmin())
+        # Whisper pads every recording to one length.
+        self._padded_seconds = getattr(transform, "n_samples", 0) / self._rate
+        if 0 < self._padded_seconds < self._seconds.max():
+            raise ValueError(
+                f"{self.paths[self._seconds.argmax()]} is longer than the "
+                f"{self._padded_seconds:g} s that the model takes"
+            )
+
+    def load(self, index: int, repeats: int = 1) -> Any:
+        with _opened(self.paths[index]) as file:
+            wave = file.read(dtype="float32", always_2d=True).mean(axis=1)
+        if self._rates[index] != self._rate:
+            from scipy.signal import resample_poly
+
+            wave = resample_poly(wave, self._rate, self._rates[index])
+        waveform = torch.from_numpy(wave).repeat(repeats)
+        return self._transform(waveform) if self._transform else waveform
+
+    def batch(self, indices: Sequence[int], inputs: list[Any]) -> Batch:
+        rows = np.concatenate([self._rows[index] for index in indices])
+        item = np.repeat(np.arange(len(indices)), [len(self._rows[index]) for index in indices])
+        files = np.array(indices)[item]
+        samples = self._samples[files]
+        extent = self._padded_seconds * self._rates[files] if self._padded_seconds else samples
+        if "start" in self._origin:
+            start, stop = self._origin["start"][rows], self._origin["stop"][rows]
+            spans = Spans("segments", item, start / extent, np.minimum(stop, samples) / extent, 1)
+        else:
+            spans = Spans("recordings", item, np.zeros(len(rows)), samples / extent, 1)
+        return Batch(stacked(inputs), len(inputs), rows, spans)
+
+    def longer_probe(self, copies: int) -> Batch | None:
+        if self._padded_seconds:
+            return None
+        try:
+            longer = self.load(self._probed, repeats=2)
+        except (RuntimeError, ValueError):  # The transform insists on one length.
+            return None
+        if "start" in self._origin and shape_of(longer) == shape_of(self.load(self._probed)):
+            raise ValueError(
+                "the preprocessing pads or cuts recordings to one length, so segments cannot be "
+                "placed in time: give a transform that keeps their length"
+            )
+        return self.batch([self._probed] * copies, [longer] * copies)
