@@ -2,16 +2,20 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
 
 import typer
 
 from popgeom.cli.common import Json, Seed, Threads
+from popgeom.cli.report import write
 from popgeom.cli.train import Device
 
 if TYPE_CHECKING:
     from popgeom.activations import Activations
+    from popgeom.results.analysis import Analysis
 
 
 def _flag(metavar: str, text: str) -> Any:
@@ -28,6 +32,9 @@ def extract(
     ],
     out: Annotated[
         Path | None, _flag("DIR", "Where to keep the activations. Repeat the command to resume.")
+    ] = None,
+    report: Annotated[
+        Path | None, _flag("DIR", "Also analyse the layers, and write the report here.")
     ] = None,
     layers: Annotated[
         list[str] | None, _flag("NAMES", "As 'input,layer1.*,:ReLU'. By default, every block.")
@@ -63,7 +70,9 @@ def extract(
     masked: Annotated[
         bool, typer.Option("--masked", help="Hide each word from the model.")
     ] = False,
-    labels: Annotated[list[str] | None, _flag("SETS", "The label sets to sample by.")] = None,
+    labels: Annotated[
+        list[str] | None, _flag("SETS", "The label sets to sample and report by.")
+    ] = None,
     classes: Annotated[int | None, _flag("P", "Draw so many classes.")] = None,
     per_class: Annotated[int | None, _flag("M", "Draw so many examples of each.")] = None,
     at_least: Annotated[
@@ -73,8 +82,8 @@ def extract(
         bool, typer.Option("--commonest", help="Take the P largest classes, not a draw.")
     ] = False,
     store: Annotated[
-        str, _flag("features|gram", "gram keeps only the inner products of wide layers.")
-    ] = "features",
+        str | None, _flag("features|gram", "gram keeps only the inner products of wide layers.")
+    ] = None,
     pool: Annotated[
         str | None, _flag("HOW", "mean, max, a size, first, middle, last or whole.")
     ] = None,
@@ -91,12 +100,15 @@ def extract(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Store a network's activations for labelled images, sounds or words."""
-    if out is None and not list_layers:
-        raise ValueError("give --out DIR for the activations")
+    """Run a network on labelled images, sounds or words; store or analyse its layers."""
+    if out is None and report is None and not list_layers:
+        raise ValueError("give --out DIR for the activations, --report DIR for a report, or both")
     if steps is not None and steps != "all" and not steps.isdecimal():
         raise ValueError(f"--steps can be all or a number, not {steps}")
+    import popgeom as pg
     from popgeom import nets
+    from popgeom._label_sets import choose_set
+    from popgeom.report.folder import claim
 
     stimuli = nets.open_stimuli(
         data,
@@ -112,6 +124,8 @@ def extract(
         if not isinstance(stimuli, nets.Words):
             raise ValueError("--masked is for text")
         stimuli = stimuli.masked()
+    if commonest and classes is None:
+        raise ValueError("--commonest needs --classes")
     if labels or (classes, per_class, at_least) != (None, None, None):
         stimuli = stimuli.sample(
             _listed(labels), classes, per_class, at_least=at_least, commonest=commonest, seed=seed
@@ -121,7 +135,7 @@ def extract(
         return
     options: dict[str, Any] = {
         "out": out,
-        "store": store,
+        "store": store or ("features" if out else "gram"),
         "pool": int(pool) if pool and pool.isdecimal() else pool,
         "steps": steps == "all" or int(steps or 0) or False,
         "project": project,
@@ -134,14 +148,28 @@ def extract(
         "seed": seed,
         "threads": threads,
     }
-    names = _listed(layers)
+    sets: list[str] = []
+    if report is not None:
+        sets = _listed(labels) or [choose_set(stimuli.label_sets, stimuli.label)]
+        claim(report)
+    runs: Iterable[tuple[str, Activations]]
     if checkpoint is not None and not Path(checkpoint).exists():
-        runs = [
-            run for _, run in nets.extract_checkpoints(model, checkpoint, stimuli, names, **options)
-        ]
+        runs = nets.extract_checkpoints(model, checkpoint, stimuli, _listed(layers), **options)
     else:
-        runs = [nets.extract(model, stimuli, names, checkpoint=checkpoint, **options)]
-    _show_runs(runs, as_json)
+        runs = [
+            ("", nets.extract(model, stimuli, _listed(layers), checkpoint=checkpoint, **options))
+        ]
+    described = []
+    for name, run in runs:
+        with run:
+            results = {label: pg.analyze(run, label, seed=seed, threads=threads) for label in sets}
+        for label, result in results.items():
+            write(result, Path(report or "", name, _as_folder(label) if len(sets) > 1 else ""))
+        described.append(_described(name, run, results))
+        if not as_json:
+            _show_run(run, results)
+    if as_json:
+        print(json.dumps({"runs": described}, allow_nan=False))
 
 
 def _listed(values: list[str] | None) -> list[str] | None:
@@ -167,16 +195,31 @@ def _show_layers(layers: list[tuple[str, str, tuple[int, ...], bool]], as_json: 
     print(table([header, *rows]))
 
 
-def _show_runs(runs: list["Activations"], as_json: bool) -> None:
+def _as_folder(label: str) -> str:
+    """A label set's name is the user's text, which must not lead out of the report's folder."""
+    return quote(label, safe=" ").replace(".", "%2E")
+
+
+def _described(name: str, run: "Activations", results: dict[str, "Analysis"]) -> dict[str, Any]:
+    return {
+        "checkpoint": name or None,
+        "folder": None if run.scratch else str(run.folder),
+        "rows": len(run.rows),
+        "layers": [
+            {"name": n, "type": k, "features": run.shape(n)[1]} for n, k in run.kinds.items()
+        ],
+        "label_sets": list(run.label_sets),
+        "notes": run.notes,
+        "analyses": {label: result.to_dict() for label, result in results.items()},
+    }
+
+
+def _show_run(run: "Activations", results: dict[str, "Analysis"]) -> None:
     from popgeom.results.text import printable
 
-    first = runs[0]
-    for note in first.notes:
-        print(printable(note), file=sys.stderr)
-    folders = [str(run.folder) for run in runs]
-    if not as_json:
-        print(first, "", *(f"Activations: {printable(folder)}" for folder in folders), sep="\n")
-        return
-    layers = [{"name": n, "type": k, "features": first.shape(n)[1]} for n, k in first.kinds.items()]
-    described = {"rows": len(first.rows), "layers": layers, "label_sets": list(first.label_sets)}
-    print(json.dumps({"folders": folders, **described}))
+    for label, result in results.items():
+        print(printable(f"{run.model}, by {label}"), result.summary(), "", sep="\n")
+    if not results:
+        print(run, *map(printable, run.notes), sep="\n")
+    if run.scratch is None:
+        print("Activations:", printable(run.folder), file=sys.stderr)

@@ -7,6 +7,7 @@ if find_spec("torch") is None or find_spec("PIL") is None:
         'working with networks needs PyTorch and Pillow: run pip install ".[nets]"', name="torch"
     )
 
+from .extraction.analyze import analyze
 from .extraction.extract import extract, list_layers
 from .extraction.models import load_model
 from .extraction.over_training import Recorder, extract_checkpoints
@@ -34,6 +35,7 @@ __all__ = [
     "Stimuli",
     "TrainingOptions",
     "Words",
+    "analyze",
     "extract",
     "extract_checkpoints",
     "list_layers",

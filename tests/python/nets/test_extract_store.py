@@ -178,14 +178,26 @@ def test_the_command_writes_what_is_read_without_pytorch(cli, folder, tmp_path):
         *("extract", folder, "--model", "tiny_networks:residual", "--json"),
         *("--transform", "tiny_networks:pixels", "--layers", "blocks.*,fc", "--store", "gram"),
         *("--checkpoint", tmp_path / "epoch*.pt", "--classes", 2, "--per-class", 3),
-        *("--out", tmp_path / "out"),
+        *("--out", tmp_path / "out", "--report", tmp_path / "report"),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
     )
-    folders = json.loads(done.stdout)["folders"]
+    runs = json.loads(done.stdout)["runs"]
+    folders = [run["folder"] for run in runs]
     assert folders == [str(tmp_path / "out" / f"epoch{epoch}") for epoch in (1, 2)]
     sample = nets.Images.open(folder).sample(classes=2, per_class=3)
     expected = nets.extract(residual(2), sample, "fc", transform=pixels)
     assert_rows(pg.Activations(folders[1])["fc"], expected["fc"].features.copy())
+    one_call = nets.analyze(
+        residual(2), sample, ["blocks.*", "fc"], transform=pixels, report=tmp_path / "again"
+    )
+    capacities = [
+        [layer["capacity"]["capacity"] for layer in result["representations"]]
+        for result in (runs[1]["analyses"]["folder"], pg.load(tmp_path / "report/epoch2").to_dict())
+    ]
+    assert (
+        capacities == [pytest.approx([r.capacity.capacity for r in one_call.representations])] * 2
+    )
+    assert "blocks.1" in (tmp_path / "again/report.html").read_text()
     reader = (
         "import sys, popgeom; held = popgeom.io.open(sys.argv[1]);"
         "print(held['blocks.1'].shape, len(held['folder']), 'torch' in sys.modules)"

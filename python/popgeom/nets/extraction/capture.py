@@ -114,9 +114,9 @@ class Capture:
         ]
 
     def _default(self) -> list[Call]:
-        runner, spans = self._runner, self.probe.spans
+        runner = self._runner
         calls = default_calls(runner.root, runner.modules, self._calls)
-        if is_hugging_face(runner.model) and spans is not None and spans.kind == "tokens":
+        if is_hugging_face(runner.model) and str(runner.model.main_input_name) == "input_ids":
             # A language model's head is as wide as its vocabulary.
             body = set(runner.model.base_model.modules())  # type: ignore[union-attr]
             calls = [call for call in calls if runner.modules[call.layer] in body]

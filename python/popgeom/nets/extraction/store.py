@@ -111,9 +111,10 @@ class Store:
         free = shutil.disk_usage(self.folder).free
         count = max(1, int(np.sum(sizes < free / 2))) if partial else len(group)
         if sizes[count - 1] > free:
+            advice = "" if partial or not self._feed.repeatable else "--store gram, "
             raise ValueError(
                 f"the activations need {sizes[count - 1] / 1e9:.3g} GB, and {self.folder} has "
-                f"{free / 1e9:.3g} GB free: use --store gram, --pool, --project or fewer layers"
+                f"{free / 1e9:.3g} GB free: use {advice}--pool, --project or fewer layers"
             )
         return group[:count]
 

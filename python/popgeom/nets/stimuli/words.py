@@ -1,6 +1,7 @@
 """Words in their sentences, masked or not."""
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -156,5 +157,5 @@ def _encode(words: list[str], tokenizer: Any) -> tuple[list[Any], list[tuple[int
     owned: list[list[int]] = [[] for _ in words]
     for token, (_, stop) in enumerate(encoding["offset_mapping"]):
         if stop > 0:  # A token that is only a space goes with the word after it.
-            owned[np.searchsorted(ends, stop, "right")].append(token)
+            owned[bisect_right(ends, stop)].append(token)
     return encoding["input_ids"], [(own[0], own[-1] + 1) if own else (0, 0) for own in owned]

@@ -1,0 +1,49 @@
+"""From a model and stimuli to the analysis across its layers, in one call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from popgeom import _analyze
+from popgeom._files import PathLike
+from popgeom._label_sets import choose_set
+from popgeom.report.folder import claim
+from popgeom.results.analysis import Analysis
+
+from ..stimuli.base import Stimuli
+from .extract import as_stimuli, extract
+from .models import Model
+from .selection import Layers
+
+_SHARED_OPTIONS = ("seed", "threads", "progress")
+
+
+def analyze(
+    model: Model,
+    loader: Any,
+    layers: Layers = None,
+    *,
+    by: str | None = None,
+    report: PathLike | None = None,
+    analysis: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Analysis:
+    """Extracts the layers, analyses them by the label set `by`, and writes a report if asked.
+
+    `options` are those of `extract`, and `analysis` those of `pg.analyze`. Without `out`, the
+    activations are discarded afterwards.
+    """
+    # What can be refused is refused before the network runs.
+    if report is not None:
+        claim(report)
+    stimuli = as_stimuli(loader)
+    if isinstance(stimuli, Stimuli) and options.get("labels") is None:
+        by = choose_set(stimuli.label_sets, by or stimuli.label)
+        stimuli = stimuli.subset([label is not None for label in stimuli.label_sets[by]])
+    if options.get("out") is None:
+        options.setdefault("store", "gram")
+    settings = {name: options[name] for name in _SHARED_OPTIONS if name in options}
+    with extract(model, stimuli, layers, **options) as activations:
+        result = _analyze.analyze(activations.by(by), **settings | dict(analysis or {}))
+    if report is not None:
+        result.report(report, progress=options.get("progress", True))
+    return result
