@@ -48,6 +48,7 @@ auto matrix_getter(Matrix<double> Result::* member) {
 // Hands a matrix over to NumPy. Needs the GIL.
 MatrixResult to_numpy(Matrix<double> matrix);
 
+void bind_compare(nb::module_& module);
 void bind_job(nb::module_& module);
 void bind_population(nb::module_& module);
 void bind_capacity(nb::module_& module);

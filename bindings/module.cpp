@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = POPGEOM_VERSION;
   bind_job(module);
   bind_population(module);
+  bind_compare(module);
   bind_capacity(module);
   bind_mean_field(module);
   bind_simulated_capacity(module);

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from popgeom._capacity import mean_field as mean_field
     from popgeom._capacity import point_capacity as point_capacity
     from popgeom._capacity import simulated_capacity as simulated_capacity
+    from popgeom._compare import compare as compare
+    from popgeom._compare import compare_sequence as compare_sequence
+    from popgeom._compare import nearest_neighbors as nearest_neighbors
+    from popgeom._compare import neighbor_purity as neighbor_purity
     from popgeom._population import Population as Population
     from popgeom.activations import Activations as Activations
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
@@ -19,6 +23,10 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "Activations": "activations",
     "Population": "_population",
+    "compare": "_compare",
+    "compare_sequence": "_compare",
+    "nearest_neighbors": "_compare",
+    "neighbor_purity": "_compare",
     "ball_capacity": "_capacity",
     "point_capacity": "_capacity",
     "simulated_capacity": "_capacity",

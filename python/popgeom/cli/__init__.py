@@ -7,6 +7,7 @@ import typer
 
 import popgeom
 from popgeom.cli.analyze import analyze
+from popgeom.cli.compare import compare
 from popgeom.cli.extract import extract
 from popgeom.cli.inspect import inspect
 from popgeom.cli.report import report
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(analyze)
+app.command()(compare)
 app.command()(inspect)
 app.command()(report)
 app.command()(extract)

@@ -4,11 +4,11 @@ Every change is after minus before. Element i of a curve is for i + 1 neighbours
 and both axes of a class-by-class matrix, follow `labels`. A number that does not exist is NaN.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from popgeom._labels import Label
+from popgeom.results.capacity_change import CapacityChange
 from popgeom.results.record import FloatArray, IntArray, Record
 from popgeom.results.result import Result
 from popgeom.results.text import number, printable, table, with_error
@@ -100,12 +100,14 @@ class Comparison(Result):
     prototype_distances_before: FloatArray  # Class by class.
     prototype_distances_after: FloatArray
     distance_change: FloatArray  # Class by class, over all pairs of rows.
-    rsa: Rsa
-    cka: float
+    rsa: Rsa | None
+    cka: float | None
     pca: PcaView | None
     local_global: LocalGlobal | None
+    capacity: CapacityChange | None  # Also None if it was not asked for.
     per_class: ClassChanges
     absent: dict[str, str]
+    notes: list[str] = field(default_factory=list)  # What was done to the data on the way in.
 
     @property
     def distance(self) -> str:
@@ -131,11 +133,31 @@ class Comparison(Result):
         if self.prototype_shift is not None and self.prototype_shift_se is not None:
             shift = with_error(self.prototype_shift, self.prototype_shift_se)
             lines.append(("Prototype shift", shift))
-        lines.append(("RSA", f"ρ = {number(self.rsa.rho)}{_p_value(self.rsa.p)}"))
-        lines.append(("Linear CKA", number(self.cka)))
+        if self.rsa is not None:
+            lines.append(("RSA", f"ρ = {self.rsa.rho:.3f}{_p_value(self.rsa.p)}"))
+        if self.cka is not None:
+            lines.append(("Linear CKA", f"{self.cka:.3f}"))
         if (local := self.local_global) is not None:
             lines.append(("Local against global", f"r = {number(local.r)}{_p_value(local.p)}"))
-        return lines
+        return lines + self._capacity_findings()
+
+    def _capacity_findings(self) -> list[tuple[str, str]]:
+        if (change := self.capacity) is None:
+            return []
+        theory = change.before.mean_field
+        measures = [
+            (
+                f"Capacity at {change.samples_per_class} a class",
+                change.before.capacity.capacity,
+                with_error(change.capacity, change.capacity_mc_se),
+            ),
+            ("Radius", theory.radius, with_error(change.radius, change.radius_mc_se)),
+            ("Dimension", theory.dimension, with_error(change.dimension, change.dimension_mc_se)),
+        ]
+        return [
+            (name, f"{number(before)} before, change {changed} (Monte Carlo error)")
+            for name, before, changed in measures
+        ]
 
     def _shown_neighbors(self) -> list[int]:
         largest = len(self.purity_before)
@@ -153,13 +175,15 @@ class Comparison(Result):
     def summary(self) -> str:
         heading = (
             f"{self.before_name} → {self.after_name}: {len(self.compaction.changes)} rows in "
-            f"{len(self.labels)} classes, {self.distance} distance, ± one standard error"
+            f"{len(self.labels)} classes, {self.distance} distance, ± standard error over classes"
         )
-        notes = [
+        reasons = [
             f"No {', '.join(name for name, why in self.absent.items() if why == reason)}: {reason}."
             for reason in dict.fromkeys(self.absent.values())
         ]
-        return "\n".join([printable(heading), table(self.findings()), *notes])
+        return "\n".join(
+            [printable(heading), table(self.findings()), *map(printable, self.notes + reasons)]
+        )
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each class."""
@@ -186,12 +210,18 @@ class Comparison(Result):
     def scalars(self) -> dict[str, Any]:
         fit = self.compaction
         values = {"compaction": fit.mean, "compaction_se": fit.se, "compaction_p": fit.p}
-        values |= super().scalars() | {"rsa_rho": self.rsa.rho, "rsa_p": self.rsa.p}
+        values |= super().scalars()
+        if self.rsa is not None:
+            values |= {"rsa_rho": self.rsa.rho, "rsa_p": self.rsa.p}
         for k in self._shown_neighbors():
             values[f"purity_before_{k}"] = float(self.purity_before[k - 1])
             values[f"purity_after_{k}"] = float(self.purity_after[k - 1])
         if self.local_global is not None:
             values |= {"local_global_r": self.local_global.r, "local_global_p": self.local_global.p}
+        if self.capacity is not None:
+            for name in ("capacity", "radius", "dimension"):
+                values[f"{name}_change"] = getattr(self.capacity, name)
+                values[f"{name}_change_mc_se"] = getattr(self.capacity, f"{name}_mc_se")
         return values
 
 
@@ -213,6 +243,4 @@ class ComparisonSequence(Result):
 
 
 def _p_value(p: float) -> str:
-    if math.isnan(p):
-        return ""
     return " (p < 1e-300)" if p < 1e-300 else f" (p = {p:.2g})"

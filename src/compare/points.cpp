@@ -1,0 +1,128 @@
+// Row lengths, the checks on them, and coordinates for a population that holds only products.
+#include "compare/points.hpp"
+
+#include <array>
+
+#include "core/check.hpp"
+#include "core/random.hpp"
+#include "linalg/cholesky.hpp"
+#include "linalg/vectors.hpp"
+#include "stats/correlation.hpp"
+
+namespace popgeom {
+namespace {
+
+// Shorter vectors would underflow sums of squares.
+constexpr double kShortest = 1 / kMaxMagnitude;
+
+// Rows with the same inner products, from a Cholesky factor of those of the reference point and of
+// the rows less that point.
+Population coordinates(const Population& population, const Job& job) {
+  const InnerProducts products = population.inner_products(job.part(0));
+  const Index rows = population.rows();
+  Matrix<double> factor(rows + 1, rows + 1, 0);
+  factor(0, 0) = products.offset_squared_norm;
+  for (Index i = 0; i < rows; ++i) {
+    factor(i + 1, 0) = products.offset[i];
+    std::copy_n(products.gram.row(i).data(), i + 1, &factor(i + 1, 1));
+  }
+  constexpr double kRounding = 1e-12;
+  for (Index i = 0; i <= rows; ++i) factor(i, i) = factor(i, i) * (1 + kRounding) + 1e-300;
+  require(cholesky(job, factor), "the inner products are damaged: no rows could have them");
+  for (Index i = 0; i < rows; ++i) {
+    factor(i + 1, 0) += factor(0, 0);
+    const auto row = factor.row(i + 1);
+    if (squared_norm(row) <= 4 * kRounding * products.gram(i, i)) std::ranges::fill(row, 0);
+  }
+  return Population(Matrix<double>(factor.view().row_range(1, rows)));
+}
+
+POPGEOM_VECTORISED void take_median(const double* a, const double* b, const double* c,
+                                    std::span<double> out) {
+#pragma omp simd
+  for (std::size_t j = 0; j < out.size(); ++j) {
+    out[j] = std::max(std::min(a[j], b[j]), std::min(std::max(a[j], b[j]), c[j]));
+  }
+}
+
+}  // namespace
+
+Points::Points(const Population& population, Distance distance, const Job& job)
+    : population_(population.has_features() ? population : coordinates(population, job)),
+      distance_(distance),
+      own_axes_(!population.has_features()),
+      lengths_(rows()) {
+  const std::vector<Index> all = all_indices(rows());
+  const Index width = std::min<Index>(features(), 8192);
+  std::vector<double> peaks(rows());
+  job.parallel_ranges(rows(), rows_per_read(features()), [&](Index first, Index count) {
+    Matrix<double> buffer(count, width);
+    for (Index col = 0; col < features(); col += width) {
+      const auto block = buffer.view().col_range(0, std::min(width, features() - col));
+      population_.read(std::span(all).subspan(first, count), col, block);
+      for (Index i = 0; i < count; ++i) {
+        lengths_[first + i] += squared_norm(block.row(i));
+        if (lengths_[first + i] == 0) peaks[first + i] += max_abs(block.row(i));
+      }
+    }
+  });
+  for (Index i = 0; i < rows(); ++i) lengths_[i] = std::max(std::sqrt(lengths_[i]), peaks[i]);
+  longest_row_ = max_abs(lengths_);
+  require(longest_row_ == 0 || longest_row_ >= kShortest, "every value is below the limit of ",
+          kShortest, " in size: rescale the data");
+  for (Index i = 0; distance_ == Distance::kCosine && i < rows(); ++i) {
+    if (lengths_[i] >= kShortest) continue;
+    throw std::invalid_argument(
+        sentence("row ", i, " (counting from 0) is zero, so it has no cosine distance: drop it, ",
+                 "or use Euclidean distance (distance=\"euclidean\", --distance euclidean)"));
+  }
+  job.advance(1);
+}
+
+void Points::read(std::span<const Index> which, Index first_col, MatrixView<double> out) const {
+  population_.read(which, first_col, out);
+  if (distance_ != Distance::kCosine) return;
+  for (Index i = 0; i < out.rows; ++i) scale(out.row(i), 1 / lengths_[which[i]]);
+}
+
+void Points::read(Index first_row, Index first_col, MatrixView<double> out) const {
+  std::vector<Index> which = all_indices(out.rows);
+  for (Index& row : which) row += first_row;
+  read(which, first_col, out);
+}
+
+// Medians of three, three levels deep.
+void Points::read_middle(Index first_col, std::span<double> out) const {
+  std::array<Index, 27> probes{};
+  Random random(0, "middle point");
+  for (Index& row : probes) row = random.below(rows());
+  Matrix<double> values(std::ssize(probes), std::ssize(out));
+  read(probes, first_col, values);
+  for (Index third = values.rows() / 3; third > 0; third /= 3) {
+    for (Index i = 0; i < third; ++i) {
+      take_median(&values(i, 0), &values(i + third, 0), &values(i + 2 * third, 0), values.row(i));
+    }
+  }
+  std::ranges::copy(values.row(0), out.begin());
+}
+
+bool Points::place(std::span<double> vector) const {
+  return distance_ != Distance::kCosine || normalise(vector) >= kShortest;
+}
+
+double Points::distance(std::span<const double> a, std::span<const double> b) const {
+  const double squared = squared_distance(a, b);
+  if (distance_ != Distance::kCosine) return std::sqrt(squared);
+  // Unit vectors this close are one direction, rounded in two ways.
+  return squared < 1e-28 ? 0 : squared / 2;
+}
+
+POPGEOM_VECTORISED double squared_distance(std::span<const double> a, std::span<const double> b) {
+  return squared_distance_inline(a.data(), b.data(), std::ssize(a));
+}
+
+double change_between(double before, double after) {
+  return std::abs(after - before) <= kRoundingShare * before ? 0 : after - before;
+}
+
+}  // namespace popgeom

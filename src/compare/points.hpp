@@ -1,0 +1,81 @@
+// A representation's rows as points, between which either distance grows with the Euclidean one.
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "core/vectorise.hpp"
+#include "popgeom/neighbors.hpp"
+
+namespace popgeom {
+
+// For cosine distance the points are unit rows, and 1 - cosine is half their squared distance.
+// Unlike a product, that keeps its precision under a large shared offset.
+class Points {
+ public:
+  // Reads every value once, and refuses those that have no distance.
+  Points(const Population& population, Distance distance, const Job& job);
+
+  Index rows() const { return population_.rows(); }
+  Index features() const { return population_.features(); }
+  Distance kind() const { return distance_; }
+  // The rows as stored. If only inner products were, coordinates on axes of their own.
+  const Population& raw() const { return population_; }
+  bool has_own_axes() const { return own_axes_; }
+  // The greatest length of a raw row, and of a point.
+  double longest_row() const { return longest_row_; }
+  double longest() const { return distance_ == Distance::kCosine ? 1 : longest_row_; }
+
+  // out(i, j) is coordinate first_col + j of point which[i].
+  void read(std::span<const Index> which, Index first_col, MatrixView<double> out) const;
+  // Points first_row onwards.
+  void read(Index first_row, Index first_col, MatrixView<double> out) const;
+  // Coordinates first_col onwards of a point in the thick of the others, whatever the outliers.
+  void read_middle(Index first_col, std::span<double> out) const;
+
+  // Turns a raw vector into a point. False if it is zero and so has no cosine distance.
+  bool place(std::span<double> vector) const;
+  double distance(std::span<const double> a, std::span<const double> b) const;
+
+ private:
+  Population population_;
+  Distance distance_;
+  bool own_axes_;
+  std::vector<double> lengths_;
+  double longest_row_ = 0;
+};
+
+// How many rows of this width to read at a time, to stay in cache.
+inline Index rows_per_read(Index width) { return std::clamp<Index>(16384 / width, 1, 256); }
+
+inline constexpr Index kDistanceLanes = 16;
+
+// Each lane sums its own coordinates, so equal pairs of points give equal bits wherever they lie.
+POPGEOM_INLINE double squared_distance_inline(const double* a, const double* b, Index size) {
+  double lanes[kDistanceLanes] = {};
+  Index first = 0;
+  for (; first + kDistanceLanes <= size; first += kDistanceLanes) {
+#pragma omp simd
+    for (Index j = 0; j < kDistanceLanes; ++j) {
+      const double difference = a[first + j] - b[first + j];
+      lanes[j] += difference * difference;
+    }
+  }
+  double total = 0;
+  for (; first < size; ++first) total += (a[first] - b[first]) * (a[first] - b[first]);
+  double folded[4];
+#pragma omp simd
+  for (Index j = 0; j < 4; ++j) {
+    folded[j] = (lanes[j] + lanes[j + 8]) + (lanes[j + 4] + lanes[j + 12]);
+  }
+  return total + ((folded[0] + folded[2]) + (folded[1] + folded[3]));
+}
+
+double squared_distance(std::span<const double> a, std::span<const double> b);
+
+// After minus before, and zero if they differ only by rounding, which no test should take for a
+// finding.
+double change_between(double before, double after);
+
+}  // namespace popgeom

@@ -1,0 +1,17 @@
+// The neighbour search behind neighbors.hpp.
+#pragma once
+
+#include "compare/points.hpp"
+
+namespace popgeom {
+
+// Checks k and the memory that the search will need, and returns k cut to the number of other rows.
+Index usable_neighbors(Index k, Index rows);
+
+Neighbors find_neighbors(const Points& points, Index k, const Job& job);
+
+// Fills the lists of the `queries` alone, from their float64 distances to every row.
+void search_exactly(const Points& points, std::span<const Index> queries, Neighbors& neighbors,
+                    const Job& job);
+
+}  // namespace popgeom
