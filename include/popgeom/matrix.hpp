@@ -57,6 +57,7 @@ class Matrix {
   }
   Matrix(const Matrix& other) : Matrix(other.view()) {}
   Matrix(Matrix&&) noexcept = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the copy is made first.
   Matrix& operator=(const Matrix& other) { return *this = Matrix(other); }
   Matrix& operator=(Matrix&&) noexcept = default;
   ~Matrix() = default;
