@@ -169,6 +169,8 @@ def test_padding_never_enters(options):
     got = nets.extract(model, {"x": x, "lengths": lengths}, **options)
     assert_rows(got["rnn" + end], expected)
     assert_rows(got["head" + end], model.head(expected))
+    by_position = nets.extract(model, [((x, lengths.tolist()), LABELS[:3])], **options)
+    assert_rows(by_position["head" + end], model.head(expected))
     packed = nets.extract(model.rnn, [pack_sequence(sequences, enforce_sorted=False)], **options)
     assert_rows(packed["output" + end], expected)
     with pytest.raises(ValueError, match="differs in"):

@@ -170,7 +170,7 @@ def _feed(data: Any, network: nn.Module, transform: Any, batch_size: int) -> Fee
         return data.feed(network, transform, batch_size)
     if transform is not None:
         raise ValueError("a loader's batches go to the model as they are: it takes no transform")
-    return LoaderFeed(as_batches(data, batch_size))
+    return LoaderFeed(as_batches(data, batch_size), network)
 
 
 def _fill(

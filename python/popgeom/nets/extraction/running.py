@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import PackedSequence
 
 from ..devices import choose_device
 from ..feedback.network import OUTPUT, FeedbackNetwork, evaluating
-from ..stimuli.batch import Batch, map_tensors
+from ..stimuli.batch import Batch, lengths_key, map_tensors
 
 INPUT = "input"
 # Called with a layer's name, the number of its call from 1, and its output.
@@ -93,9 +93,9 @@ class Runner:
             return value.to(self._device, dtype, copy=True)
 
         placed = map_tensors(place, inputs)
-        if isinstance(inputs, Mapping) and "lengths" in inputs:
+        if key := lengths_key(inputs):
             # Packing a sequence needs them on the CPU.
-            placed["lengths"] = torch.as_tensor(inputs["lengths"]).cpu()
+            placed[key] = torch.as_tensor(inputs[key]).cpu()
         return placed
 
 

@@ -1,5 +1,6 @@
 """What a network is fed, and which rows of the result each part of it becomes."""
 
+import re
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from torch.nn.utils.rnn import PackedSequence
 from popgeom._arrays import as_array
 
 Indices = NDArray[np.intp]
+_LENGTHS = re.compile(r"(^|_)len(gth)?s?$")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,16 @@ class Feed(ABC):
     @abstractmethod
     def checksum(self, count: int) -> int:
         """Of the first `count` inputs, so that a run resumes only on the same ones."""
+
+
+def lengths_key(inputs: Any) -> str | None:
+    """The keyword that holds a padded batch's lengths, such as lengths or seq_len."""
+    keys = inputs if isinstance(inputs, Mapping) else ()
+    return next((k for k in keys if _LENGTHS.search(k) and _is_vector(inputs[k])), None)
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, tuple) or (isinstance(value, Tensor) and value.ndim == 1)
 
 
 def tensors_in(value: Any) -> Iterator[Tensor]:

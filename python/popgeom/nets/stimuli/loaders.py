@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from inspect import signature
+from itertools import chain, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch.utils.data import DataLoader, Dataset
 from popgeom._label_sets import LabelSets, as_label_set
 
 from .base import Stimuli
-from .batch import Batch, Feed, Spans, checksum_of, map_tensors, stacked, tensors_in
+from .batch import Batch, Feed, Spans, checksum_of, lengths_key, map_tensors, stacked, tensors_in
 
 _LABEL_KEYS = ("label", "labels")
 
@@ -40,7 +41,7 @@ class Items(Stimuli):
                 inputs = list(map(transform, inputs)) if transform else inputs
                 yield stacked([map_tensors(lambda tensor: tensor, item) for item in inputs]), {}
 
-        feed = LoaderFeed(batches())
+        feed = LoaderFeed(batches(), model)
         feed.inputs = feed.rows = len(self)
         return feed
 
@@ -62,7 +63,11 @@ class LoaderFeed(Feed):
 
     repeatable = False
 
-    def __init__(self, loader: Iterable[Any]) -> None:
+    def __init__(self, loader: Iterable[Any], model: nn.Module) -> None:
+        parameters = signature(model.forward).parameters.values()
+        self._names = [
+            p.name for p in takewhile(lambda p: p.kind is p.POSITIONAL_OR_KEYWORD, parameters)
+        ]
         self.inputs = self.rows = _rows_in(loader)
         self._labels: dict[str, list[Any]] = {}
         self._checksums = {0: 0}
@@ -71,7 +76,7 @@ class LoaderFeed(Feed):
         first = next(remaining, None)
         if first is None:
             raise ValueError("there are no stimuli: the loader is empty or used up")
-        self._first = map_tensors(lambda tensor: tensor, _split(first)[0])
+        self._first = self._as_inputs(_split(first)[0])
         self._batches = self._read_all(chain([first], remaining))
 
     @property
@@ -98,13 +103,23 @@ class LoaderFeed(Feed):
         inputs = map_tensors(repeat, self._first)
         return Batch(inputs, copies, np.arange(copies), _unpadded(inputs))
 
+    def _as_inputs(self, given: Any) -> Any:
+        """The model's names for its arguments tell a mask or lengths from the rest."""
+        inputs = map_tensors(lambda tensor: tensor, given)
+        if type(inputs) is tuple and len(inputs) <= len(self._names):
+            named = dict(zip(self._names, inputs, strict=False))
+            inputs = named if lengths_key(named) or "attention_mask" in named else inputs
+        if key := lengths_key(inputs):
+            inputs[key] = torch.as_tensor(inputs[key])
+        return inputs
+
     def _read_all(self, items: Iterable[Any]) -> Iterator[Batch]:
         yield from map(self._read, items)
         self.inputs = self.rows = self._seen
 
     def _read(self, item: Any) -> Batch:
         inputs, labels = _split(item)
-        inputs = map_tensors(lambda tensor: tensor, inputs)
+        inputs = self._as_inputs(inputs)
         size = _size_of(inputs)
         for name, values in labels.items():
             self._labels.setdefault(name, []).extend(as_label_set(values, size))
@@ -151,11 +166,11 @@ def _unpadded(inputs: Any) -> Spans | None:
     if isinstance(inputs, PackedSequence):
         lengths = [len(sequence) for sequence in unpack_sequence(inputs)]
         return Spans.of_lengths(lengths, max(lengths))
-    if isinstance(inputs, Mapping) and "lengths" in inputs:
-        lengths = torch.as_tensor(inputs["lengths"]).tolist()
+    if key := lengths_key(inputs):
+        lengths = torch.as_tensor(inputs[key]).tolist()
         sides = next(tensor for tensor in tensors_in(inputs) if tensor.ndim > 1).shape[1:]
         if min(lengths) < 1 or max(lengths) > sides[0]:
-            raise ValueError(f"lengths must be from 1 to {sides[0]}: time is the second axis")
+            raise ValueError(f"{key} must be from 1 to {sides[0]}: time is the second axis")
         return Spans.of_lengths(lengths, sides[0])
     if isinstance(inputs, Mapping) and "attention_mask" in inputs:
         mask = inputs["attention_mask"].bool().cpu().numpy()
