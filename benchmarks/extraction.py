@@ -13,7 +13,7 @@ from popgeom.nets.extraction.store import Store
 BLOCKS = "**.stages.*.layers.*"
 
 
-def run(images=64, rounds=2):
+def run(images=32, rounds=3):
     config = transformers.AutoConfig.from_pretrained("microsoft/resnet-50")
     model = transformers.AutoModel.from_config(config).eval()
     batches = torch.randn(images, 3, 224, 224).split(32)
