@@ -58,6 +58,7 @@ def analyze(
     bin_width: inputs.BinWidth = None,
     header: inputs.Header = None,
     decimal: inputs.Decimal = None,
+    similar_labels: inputs.SimilarLabels = None,
     encoding: inputs.Encoding = None,
 ) -> None:
     """Capacity, radius, dimension and correlation of the classes in each representation."""

@@ -84,4 +84,5 @@ Header = Annotated[
     typer.Option("--header/--no-header", help="CSV: whether it has one.", show_default=False),
 ]
 Decimal = Annotated[str | None, _text(".|,", "CSV: the decimal mark.")]
+SimilarLabels = Annotated[str | None, _text("merge|keep", "CSV: labels such as Face and face.")]
 Encoding = Annotated[str | None, _text("NAME", "CSV: the text encoding.  [default: utf-8]")]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from popgeom import _arrays
 from popgeom._arrays import BFLOAT16, allocate
+from popgeom._labels import as_vector
 from popgeom.layouts.axes import shape_text
 from popgeom.layouts.options import Layout
 from popgeom.results.text import printable, table
@@ -118,6 +119,10 @@ class Container(Mapping[str, Any]):
                 found = [] if pattern in self.entries else among
                 keys += [key for key in found if fnmatchcase(key, pattern)] or [self.key(pattern)]
         return list(dict.fromkeys(keys))
+
+    def labels(self, name: str) -> NDArray[Any]:
+        """An entry that names classes, conditions or groups."""
+        return as_vector(self[name])
 
     def candidates(self) -> list[str]:
         """The keys that could be the data."""

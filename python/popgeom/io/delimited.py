@@ -1,25 +1,37 @@
 """CSV and TSV files, as spreadsheets, pandas, R and NumPy save them."""
 
-import math
+import warnings
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from popgeom.io.container import Container, ContentError, Request
-from popgeom.io.dialect import MISSING, Dialect, dialect_of, is_number, rows_of
+from popgeom.io.cells import MISSING, is_code, is_number, number, one_spelling, typed
+from popgeom.io.container import Container, ContentError, Request, reading
+from popgeom.io.dialect import Dialect, dialect_of, first_lines, rows_of
 from popgeom.io.table import Table, names_labels, unique_names
 from popgeom.layouts.options import option
 from popgeom.layouts.recording import Caution
 
 Column = NDArray[Any]  # Of float64, or of Python strings.
 
-_LINES_SAMPLED = 60
 _SUMMARY_WORDS = ("total", "totals", "grand total", "sum", "mean", "average")
+
+
+@dataclass(eq=False, repr=False)
+class _TextTable(Table):
+    similar_labels: str | None = None
+
+    def labels(self, name: str) -> NDArray[Any]:
+        values = super().labels(name)
+        if values.dtype.kind != "U":
+            return values
+        with reading(self.name, self.format):
+            return one_spelling(values, self.similar_labels)
 
 
 def open_delimited(path: Path, request: Request) -> Container:
@@ -36,18 +48,20 @@ def open_delimited(path: Path, request: Request) -> Container:
 
 
 def _read(file: TextIO, path: Path, request: Request) -> Table:
-    lines = list(islice(file, _LINES_SAMPLED))
+    lines = first_lines(file)
     dialect = dialect_of(lines, request.layout)
     if request.label_counts and dialect.header is None and len(list(rows_of(lines, None))) == 1:
-        row = np.array(dialect.first.cells, dtype=object)
-        return Table({}, columns={path.stem: _typed(row, dialect)}, holds_only_labels=True)
+        row = typed(np.array(dialect.first.cells, dtype=object), dialect.decimal)
+        similar = request.layout.similar_labels
+        return _TextTable({}, columns={"0": row}, holds_only_labels=True, similar_labels=similar)
     names = dialect.header or dialect.first.cells
     keys = {key.casefold() for key in request.label_keys}
     named = {j for j, name in enumerate(names) if names_labels(name) or name.casefold() in keys}
-    # Labels are read as text, so that NA stays a name and 01 differs from 1.
-    as_text = named | {j for j, numeric in enumerate(dialect.numeric) if not numeric}
+    as_text = {
+        j for j in named if any(is_code(cell) for row in dialect.sample for cell in row[j:][:1])
+    }
     if request.label_counts:
-        as_text = set(range(len(names)))
+        as_text = set(range(len(dialect.first.cells)))
     columns = _without_empty_rows(_parse(file, dialect, as_text))
 
     notes: list[str] = []
@@ -55,18 +69,23 @@ def _read(file: TextIO, path: Path, request: Request) -> Table:
         notes.append(
             f"The first {dialect.titles} of the rows of {path.name} were taken as a title."
         )
+    if dialect.has_units:
+        notes.append(f"The row of words under the header of {path.name} was passed over.")
     header = dialect.header
     undecided = header is None and request.layout.header is None
     if undecided and _starts_with_names(columns, dialect, named, request.label_counts):
         header, columns = names, [column[1:] for column in columns]
     columns = _without_summary_row(columns, notes)
-    return Table(
+    if len(columns[0]) == 0:
+        raise ContentError("it has a header and no rows of data")
+    return _TextTable(
         {},
         columns=_by_name(columns, header, dialect),
         index=["index"] if header and not header[0] else [],
         data_name=path.stem,
         holds_only_labels=bool(request.label_counts),
         notes=notes,
+        similar_labels=request.layout.similar_labels,
     )
 
 
@@ -78,90 +97,57 @@ def _by_name(
     if header is not None:
         if any(header[len(columns) :]):
             raise ContentError(
-                f"its header has {len(header)} cells, and line {dialect.first.line + 1} has "
+                f"its header has {len(header)} cells, and line {dialect.first.above + 1} has "
                 f"{len(columns)}"
             )
         names = [header[0] or "index", *header[1:], *names][: len(columns)]
     kept = [j for j, column in enumerate(columns) if names[j] or not _is_empty(column).all()]
     keys = unique_names([names[j] or str(j) for j in kept])
     return {
-        key: columns[j] if columns[j].dtype == float else _typed(columns[j], dialect)
+        key: columns[j] if columns[j].dtype == float else typed(columns[j], dialect.decimal)
         for key, j in zip(keys, kept, strict=True)
     }
 
 
 def _parse(file: TextIO, dialect: Dialect, as_text: set[int]) -> list[Column]:
-    """Most tables have a number in every cell, and are read faster on that assumption."""
-    for missing in (frozenset[str](), MISSING):
-        with suppress(ValueError):
-            return _parse_with_pandas(file, dialect, as_text, missing)
-    return _parse_with_pandas(file, dialect, as_text | _columns_with_words(file, dialect), MISSING)
-
-
-def _parse_with_pandas(
-    file: TextIO, dialect: Dialect, as_text: set[int], missing: frozenset[str]
-) -> list[Column]:
     import pandas as pd
 
-    width = len(dialect.first.cells)
-    _rewind(file, dialect)
-    frame = pd.read_csv(
-        file,
+    read = partial(
+        pd.read_csv,
+        file.name,
+        encoding=file.encoding,
         sep={" ": r"\s+", None: "\x1f"}.get(dialect.separator, dialect.separator),
+        lineterminator="\r" if file.newlines == "\r" else None,
+        skiprows=dialect.first.above,
         header=None,
-        decimal=dialect.decimal,
         skipinitialspace=dialect.separator != "\t",
-        dtype={j: object if j in as_text else float for j in range(width)},
-        na_filter=bool(missing),
-        na_values={j: missing for j in range(width) if j not in as_text} if missing else None,
-        keep_default_na=False,
     )
-    texts = {
-        j: frame.pop(j).fillna("").str.strip().to_numpy(object)
-        for j in sorted(as_text)
-        if j < width
-    }
-    numbers = iter(frame.to_numpy(float).T)
-    return [texts[j] if j in texts else next(numbers) for j in range(width)]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            frame = read(decimal=dialect.decimal)
+    except pd.errors.ParserError:
+        _refuse_long_row(file, dialect)
+        raise
+    worded = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind not in "iuf" or j in as_text]
+    texts = frame[worded]
+    if any(dtype != "str" for dtype in texts.dtypes) or texts.isna().any(axis=None):
+        # Once more, for the cells as they were typed: NA may be a name, and 01 is not 1.
+        texts = read(usecols=worded, dtype=object, na_filter=False).fillna("")
+    numbers = iter(frame.drop(columns=worded).to_numpy(float).T)
+    words = {j: column.str.strip().to_numpy(object) for j, column in texts.items()}
+    return [words[j] if j in words else next(numbers) for j in range(frame.shape[1])]
 
 
-def _rewind(file: TextIO, dialect: Dialect) -> None:
+def _refuse_long_row(file: TextIO, dialect: Dialect) -> None:
+    first = dialect.first
     file.seek(0)
-    for _ in range(dialect.first.line):
-        file.readline()
-
-
-def _columns_with_words(file: TextIO, dialect: Dialect) -> set[int]:
-    """Why pandas failed: a row that is too long is an error, and a stray word is met later."""
-    width, columns = len(dialect.first.cells), set()
-    _rewind(file, dialect)
-    for line, cells in rows_of(file, dialect.separator):
-        if len(cells) > width:
+    for above, cells in rows_of(file, dialect.separator):
+        if above > first.above and len(cells) > len(first.cells):
             raise ContentError(
-                f"line {dialect.first.line + line + 1} has {len(cells)} cells, and line "
-                f"{dialect.first.line + 1} has {width}"
+                f"line {above + 1} has {len(cells)} cells, and line {first.above + 1} has "
+                f"{len(first.cells)}"
             )
-        columns |= {j for j, cell in enumerate(cells) if _number(cell, dialect) is None}
-    return columns
-
-
-def _number(cell: str, dialect: Dialect) -> float | None:
-    if cell in MISSING:
-        return math.nan
-    other_mark = "," if dialect.decimal == "." else "."
-    return float(cell.replace(",", ".")) if is_number(cell) and other_mark not in cell else None
-
-
-def _typed(column: Column, dialect: Dialect) -> Column:
-    """Numbers if all cells are, unless that would strip a leading zero or round a long one."""
-    numbers = {cell: _number(cell, dialect) for cell in set(column)}
-    present = {cell: value for cell, value in numbers.items() if cell not in MISSING}
-    padded = any(cell[0] == "0" and cell[1:2].isdigit() for cell in present)
-    if None in present.values() or (not present and set(numbers) != {""}):
-        return column.astype(str)
-    if padded or any(abs(value or 0) > 2**53 and cell.isdigit() for cell, value in present.items()):
-        return column.astype(str)
-    return np.array([numbers[cell] for cell in column])
 
 
 def _is_empty(column: Column) -> NDArray[np.bool_]:
@@ -203,7 +189,7 @@ def _starts_with_names(
         return (
             rows - 1 in label_counts and rows not in label_counts and (bool(words) or not cells[0])
         )
-    numbers = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
+    numbers = [number(cell, dialect.decimal) or 0.0 for cell in cells if is_number(cell)]
     if len(numbers) < 2 or not np.all(np.diff(numbers) > 0):
         return False
     counting = numbers[0] in (0, 1) and numbers[-1] - numbers[0] == len(numbers) - 1
@@ -215,7 +201,7 @@ def _starts_with_names(
         return True
     if counting or len(numbers) >= 8 or (words and all(map(float.is_integer, numbers))):
         raise ContentError(
-            f"line {dialect.first.line + 1} could be a header or data. Say which with "
+            f"line {dialect.first.above + 1} could be a header or data. Say which with "
             f"{option('header')} or --no-header"
         )
     return False

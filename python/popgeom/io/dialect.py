@@ -5,24 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice
 from typing import NamedTuple
 
+from popgeom.io.cells import MISSING, decimal_mark, is_number
 from popgeom.io.container import ContentError
-from popgeom.layouts.options import Layout, option
+from popgeom.layouts.options import Layout
 
-MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NULL", "null", "None"]
-)
 # Tried in this order, since a table with semicolons or tabs has commas in its numbers.
 _SEPARATORS = "\t;,| "
-_NUMBER = re.compile(
-    r"[-+]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
-)
-_CELLS_SAMPLED = 2000
+_CELLS_SAMPLED = 1000
+_LINES_SAMPLED = 200
+_CHARACTERS_SAMPLED = 20_000
 
 
 class Row(NamedTuple):
-    line: int  # The number of lines above it.
+    above: int  # The number of rows above it, empty ones too.
     cells: list[str]
 
 
@@ -32,12 +30,21 @@ class Dialect:
     decimal: str
     titles: int  # The rows above the table that are not empty.
     header: list[str] | None
-    first: Row  # The first that is neither title nor header.
+    has_units: bool  # A second row of words lies under the header.
+    first: Row  # The first row of data.
     numeric: list[bool]
+    sample: list[list[str]]  # Rows of data.
 
 
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+def first_lines(file: Iterable[str]) -> list[str]:
+    """Enough to get past any title, and few of a wide table's."""
+    lines, size, longest = [], 0, 0
+    for line in islice(file, _LINES_SAMPLED):
+        lines.append(line)
+        size, longest = size + len(line), max(longest, len(line))
+        if size > max(_CHARACTERS_SAMPLED, 5 * longest):
+            break
+    return lines
 
 
 def rows_of(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
@@ -45,11 +52,9 @@ def rows_of(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator or "\0", skipinitialspace=separator != "\t")
-    above = 0
-    for cells in reader:
-        if any(stripped := [cell.strip() for cell in cells]):
+    for above, cells in enumerate(reader):
+        if any(stripped := list(map(str.strip, cells))):
             yield Row(above, stripped)
-        above = reader.line_num
 
 
 def dialect_of(lines: Sequence[str], layout: Layout) -> Dialect:
@@ -57,7 +62,7 @@ def dialect_of(lines: Sequence[str], layout: Layout) -> Dialect:
     rows = list(rows_of(lines, separator))
     if not rows:
         raise ContentError("it is empty")
-    width = _usual_width(rows)
+    width = _usual_width(_last_rows(rows))
     body = [row.cells for row in rows[1:] or rows if len(row.cells) == width] or [rows[0].cells]
     body = body[-max(3, _CELLS_SAMPLED // width) :]
     numeric = [_is_numeric(column) for column in zip(*body, strict=True)]
@@ -70,15 +75,20 @@ def dialect_of(lines: Sequence[str], layout: Layout) -> Dialect:
     names = [""] * (len(cells) == width - 1 and used[-1]) + cells
     names += [""] * (width - len(names))
     has_header = _has_words(names, numeric) if layout.header is None else layout.header
-    if has_header and top + 1 == len(rows):
+    first = top + has_header
+    has_units = has_header and first < len(rows) and _is_all_words(rows[first], numeric)
+    if first + has_units == len(rows):
         raise ContentError("it has a header and no rows of data")
     return Dialect(
         separator=separator,
-        decimal=layout.decimal or _decimal(body, separator),
+        decimal=layout.decimal
+        or decimal_mark([cell for cells in body for cell in cells], separator),
         titles=top,
         header=names if has_header else None,
-        first=rows[top + has_header],
+        has_units=has_units,
+        first=rows[first + has_units],
         numeric=numeric,
+        sample=body,
     )
 
 
@@ -86,12 +96,11 @@ def _separator(lines: Sequence[str]) -> str | None:
     filled = [line for line in lines if line.strip()]
     if filled and (declared := re.fullmatch(r'"?sep=(.)"?\s*', filled[0])):
         return declared[1]
-    # The later lines are past any title.
     for separator in _SEPARATORS:
         if separator not in "".join(filled[-3:]):
             continue
         rows = list(rows_of(filled, separator))
-        later = rows[len(rows) // 2 :]
+        later = _last_rows(rows)
         if not later or (width := _usual_width(later)) == 1:
             continue
         even = 3 * sum(len(row.cells) == width for row in later) >= 2 * len(later)
@@ -101,8 +110,14 @@ def _separator(lines: Sequence[str]) -> str | None:
     return None
 
 
+def _last_rows(rows: Sequence[Row]) -> list[Row]:
+    """A few that lie past any title, and outnumber any footnotes."""
+    ends = list(accumulate(len(",".join(row.cells)) for row in rows))
+    return [row for row, end in zip(rows, ends, strict=True) if 2 * end > ends[-1]][-9:]
+
+
 def _usual_width(rows: Sequence[Row]) -> int:
-    counts = Counter(len(row.cells) for row in rows[len(rows) // 2 :])
+    counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
 
 
@@ -150,22 +165,3 @@ def _top_row(rows: Sequence[Row], columns: int, numeric: Sequence[bool]) -> int:
         while top > 0 and _is_sparse_data(rows[top - 1], numeric):
             top -= 1
     return top
-
-
-def _decimal(body: Sequence[Sequence[str]], separator: str | None) -> str:
-    numbers = [cell for cells in body for cell in cells if is_number(cell)]
-    marked = {mark: [cell for cell in numbers if mark in cell] for mark in ".,"}
-    # 1.234 is a thousand and more in half of the world, and 1,234 in the other half.
-    sure = {
-        mark: sum(not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in cells)
-        for mark, cells in marked.items()
-    }
-    if any(sure.values()):
-        return max(sure, key=lambda mark: sure[mark])
-    usual = "," if separator == ";" else "."
-    if unusual := marked["." if usual == "," else ","]:
-        raise ContentError(
-            f"the mark in {unusual[0]} could stand for decimals or for thousands. Say which is the "
-            f"decimal mark, as in {option('decimal', '.')}"
-        )
-    return usual

@@ -31,6 +31,8 @@ def gather(data: Any, labels: Any, layout: Layout, notes: list[str]) -> list[Rec
                 f"labels are needed, unless each array is one class; {error}"
             ) from None
         notes.append("With no labels given, each array of the mapping was taken as one class.")
+    if _is_list_of_sources(data) and data and not any(map(is_path, data)):
+        data = _samples_or_sources(data, labels)
     items = _items(data)
     if not items:
         raise ValueError("the input is empty: there are no representations")
@@ -57,6 +59,19 @@ def _is_list_of_sources(data: Any) -> bool:
     return isinstance(data, list | tuple) and all(
         is_path(item) or len(getattr(item, "shape", ())) > 1 for item in data
     )
+
+
+def _samples_or_sources(arrays: Sequence[Any], labels: Any) -> Any:
+    """A list of arrays is one of representations, unless the labels are one for each array."""
+    if labels is None and len(arrays) > 1 and not hasattr(arrays[0], "columns"):
+        raise ValueError(
+            "labels are needed: one for each row. A list with one features × samples array for "
+            "each class goes through pg.from_manifolds"
+        )
+    one_each = np.iterable(labels) and not is_path(labels) and len(labels) == len(arrays)
+    if not one_each or len(arrays) in arrays[0].shape or any(np.ndim(item) for item in labels):
+        return arrays
+    return stack_classes([as_array(array)[None] for array in arrays], as_vector(labels))[0]
 
 
 def _items(data: Any) -> list[tuple[str | None, Any]]:

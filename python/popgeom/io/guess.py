@@ -56,7 +56,11 @@ def label_key(
 
 def labels_in(path: Path, key: str | None, layout: Layout, counts: Collection[int]) -> Vector:
     """From a file of their own, for data with any of `counts` samples."""
-    request = Request(Layout(encoding=layout.encoding), [key] if key else [], counts)
+    request = Request(
+        Layout(encoding=layout.encoding, similar_labels=layout.similar_labels),
+        [key] if key else [],
+        counts,
+    )
     container = open_container(path, request)
     if key is None:
         key = next(iter(container)) if len(container) == 1 else label_key(container, counts)
@@ -66,7 +70,7 @@ def labels_in(path: Path, key: str | None, layout: Layout, counts: Collection[in
             + container.listing(container)
             + container.problems()
         )
-    return as_vector(container[key])
+    return container.labels(key)
 
 
 def label_candidates(

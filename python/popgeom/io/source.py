@@ -77,7 +77,10 @@ class Source:
     def _guess_labels_of(self, data: Entry) -> None:
         axis = data.sample_axis if self.layout.class_axis is None else self.layout.class_axis
         counts = data.shape if axis is None else data.shape[axis:][:1]
-        key = guess.label_key(self.container, counts, self.reserved)
+        words = [self.layout.unit_groups, self.layout.times]
+        words += [condition.key for condition in conditions_in(self.layout.units)]
+        taken = [self.container.find(word, _UNITS) or "" for word in words if isinstance(word, str)]
+        key = guess.label_key(self.container, counts, self.reserved + taken)
         if key is not None and axis is None and key != self.container.label_key:
             expected = data.shape[-1 if self.layout.transpose else 0]
             # Along another axis it may as well name each unit's area.
@@ -130,7 +133,7 @@ class Source:
         if not is_path(given):
             return None if given is None else as_vector(given)
         if not self.is_array and (key := self.container.find(str(given), group)):
-            return as_vector(self.container[key])
+            return self.container.labels(key)
         if _exists(given):
             return guess.labels_in(*split_source(given), self.layout, counts)
         if self.is_array:

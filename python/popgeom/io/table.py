@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from popgeom.io.cells import is_number
 from popgeom.io.container import Container, Entry
 from popgeom.layouts.options import option
 from popgeom.layouts.recording import Caution
 
-# Numbers under these names are never responses.
+# Whole or repeated numbers under these names are not responses.
 _LABEL_NAME = re.compile(r"(label|class|category|condition|stim|stimulus|object)(e?s|_?id|_?idx)?")
 _RECORD_NAME = re.compile(
     r"(trial|sample|row|session|subject|run|block|repeat|repetition|image)_?(id|idx|index|no|nr|num|number)?"
@@ -22,15 +23,16 @@ _RECORD_NAME = re.compile(
 _MAYBE_LABEL_NAME = re.compile(r"y|target|targets|group|digit")
 # A number with a sign, unit or grouping that no parser takes. A date has a longer last group.
 _DECORATED_NUMBER = re.compile(r"\W*\d+([\s.,'\u2019]\d{3})*([.,]\d*)?([eE][-+−]?\d+)?\W*")
+_GAPS = re.compile(r"[\s.-]+")
 _MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
 def _plain_name(name: str) -> str:
-    return re.sub(r"[\s.-]+", "_", name.strip().lower())
+    return _GAPS.sub("_", name.strip().lower())
 
 
 def names_labels(name: str) -> bool:
-    plain = _plain_name(re.split("[./]", name)[-1])
+    plain = _plain_name(name.rpartition("/")[2].rpartition(".")[2])
     return bool(_LABEL_NAME.fullmatch(plain) or _MAYBE_LABEL_NAME.fullmatch(plain))
 
 
@@ -60,10 +62,11 @@ class Table(Container):
         return values.dtype.kind != "f" or not np.any(values[np.isfinite(values)] % 1)
 
     def _describes_rows(self, name: str) -> bool:
-        plain = _plain_name(name)
-        return name in self.index or bool(
-            _LABEL_NAME.fullmatch(plain) or _RECORD_NAME.fullmatch(plain)
-        )
+        plain, values = _plain_name(name), self.columns[name]
+        if not (_LABEL_NAME.fullmatch(plain) or _RECORD_NAME.fullmatch(plain)):
+            return name in self.index
+        # The logit of the class "block" is a feature all the same.
+        return self._is_whole(name) or 2 * len(np.unique(values)) <= len(values)
 
     def _counts_rows(self, name: str) -> bool:
         values = self.columns[name]
@@ -112,11 +115,7 @@ class Table(Container):
         numbers = [cell for _, cell in cells if _DECORATED_NUMBER.fullmatch(cell)]
         if 2 * len(numbers) >= len(cells) > 0:
             words = [(row, cell) for row, cell in cells if not _DECORATED_NUMBER.fullmatch(cell)]
-            odd = [
-                (row, c)
-                for row, c in cells
-                if not re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", c)
-            ]
+            odd = [(row, cell) for row, cell in cells if not is_number(cell)]
             row, cell = (words or odd or cells)[0]
             raise ValueError(
                 f"{self.name}: column '{name}' has '{cell}' in row {row} of the data (counting "

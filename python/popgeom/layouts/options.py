@@ -47,9 +47,10 @@ class Layout:
     align: str = "start_time"
     bin_width: float | None = None
 
-    # Text tables. The header and the decimal mark need saying only where a file is ambiguous.
+    # Text tables. These need saying only where a file is ambiguous.
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
+    similar_labels: Literal["merge", "keep"] | None = None  # Such as "Face" and "face".
     encoding: str = "utf-8-sig"
 
     @property

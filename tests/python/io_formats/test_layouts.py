@@ -28,6 +28,7 @@ def test_three_axes_need_a_word_and_four_are_flattened():
         pg.io.read(BINNED, Y)
     assert_array_equal(pg.io.read(BINNED, Y, flatten=True)[0], BINNED.reshape(12, 45))
     assert_array_equal(pg.io.read(BINNED.reshape(12, 5, 3, 3), Y)[0], BINNED.reshape(12, 45))
+    assert_array_equal(pg.io.read(list(BINNED), Y, flatten=True)[0], BINNED.reshape(12, 45))
     assert_array_equal(pg.io.read(X[:, :, None], Y)[0], X)
 
 

@@ -51,6 +51,11 @@ SAME = {
     "spaces": FRAME.to_csv(sep=";", index=False).replace(";", " ; "),
     "blank lines": CLEAN.replace("\n", "\n\n"),
     "total": CLEAN + "1,2,3,Total\n",
+    "units": HEADER + "\nHz,Hz,Hz,\n" + BODY,
+    "typographic minus": CLEAN.replace("-", "−"),
+    "old mac with index": FRAME.to_csv(lineterminator="\r"),
+    "long preamble": "".join(f"# setting {i}: on\n" for i in range(40)) + CLEAN,
+    "quotes in the title": 'A 5" screen\n"two\nlines"\n' + CLEAN,
     "remarks": FRAME.assign(remark=["ok"] * 8 + ["moved"]).to_csv(index=False),
 }
 
@@ -73,6 +78,19 @@ def test_numbers_survive_exactly(tmp_path_factory, rows, separator, decimal, ind
     frame = pd.DataFrame(rows, columns=list("abc")).assign(label=list("xyxy"))
     frame.to_csv(path, sep=separator, decimal=decimal, index=index)
     assert_array_equal(pg.io.read(path, decimal=decimal)[0], rows)
+
+
+@pytest.mark.parametrize("cell", ['"1,234.5"', "1.234,5", "1\u00a0234,5", "1'234.5"])
+def test_thousands(read, cell):
+    assert read(f"a;b;label\n{cell};1;x\n2;3;y\n")[0].tolist() == [[1234.5, 1], [2, 3]]
+
+
+def test_labels_typed_in_several_ways(read):
+    text = "a,b,label\n1,7,face\n2,5,Face.\n4,4,face\n3,3,caf\u00e9\n5,1,cafe\u0301\n"
+    with pytest.raises(ValueError, match=r"'face' and 'Face\.' differ only in how they are typed"):
+        read(text)
+    assert read(text, similar_labels="merge")[1] == ["face"] * 3 + ["café"] * 2
+    assert read(text, similar_labels="keep")[1] == ["face", "Face.", "face", "café", "café"]
 
 
 def test_tiny_numbers_written_out(read):
@@ -122,7 +140,7 @@ def test_a_feature_named_y_stays_one(read):
         ("101,205,kind\n1,0,x\n4,2,y\n3,3,x\n", "line 1 could be a header or data"),
         ("a,b,c\n1,2,3\n4,5,6\n", "no labels were found"),
         ("a,side,kind\n1,l,x\n2,r,y\n3,l,y\n", "several arrays that could be the labels"),
-        (HEADER + "\n", "t.csv"),
+        (HEADER + "\n", "a header and no rows"),
         ("\n\n", "it is empty"),
         (CLEAN.replace("NA", "é").encode("cp1252"), "not UTF-8 text"),
     ],
