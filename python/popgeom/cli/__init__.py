@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs inside its function, to keep --help quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -45,6 +46,9 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A locale with no ± must not cost the user a finished analysis.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="popgeom")
     except (ValueError, OSError, ImportError) as error:
