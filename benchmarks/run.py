@@ -6,6 +6,7 @@ from importlib import import_module
 MODULES = [
     "extraction",
     "feedback",
+    "readers",
 ]
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from popgeom._capacity import Rank, native_rank
 from popgeom._job import Progress, fill, job
 from popgeom.io.gather import gather
 from popgeom.layouts.arrange import arrange
+from popgeom.layouts.missing import suggesting_drop_nan
 from popgeom.layouts.options import Layout
 from popgeom.results.analysis import Analysis
 
@@ -51,13 +52,14 @@ def analyze(
     with job(threads, progress, "Analysing") as work:
         arranged = arrange(recordings, arrangement, seed, work, notes)
         share = 0.5 if arrangement.zscore else 0
-        inputs = [
-            _core.Representation(
-                one.name, one.population(work.part(share / len(arranged))), one.labels.classes
-            )
-            for one in arranged
-        ]
-        found = _core.analyze(inputs, options, work.part(1 - share))
+        with suggesting_drop_nan():
+            inputs = [
+                _core.Representation(
+                    one.name, one.population(work.part(share / len(arranged))), one.labels.classes
+                )
+                for one in arranged
+            ]
+            found = _core.analyze(inputs, options, work.part(1 - share))
     result = Analysis.build(found, labels=arranged[0].labels.names)
     placed = [
         replace(estimates, time=one.time, group=one.group)

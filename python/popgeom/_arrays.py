@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,11 @@ from popgeom import _core
 
 # NumPy has no bfloat16. This type carries its bits through slicing, saving and memory maps.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
-# A copy larger than this goes to a temporary file, and one larger than the limit is refused.
+# Copies that are not small share this much memory, and the rest go to temporary files.
+SMALL_BYTES = 10_000_000
 LARGE_BYTES = 500_000_000
 MAX_COPY_BYTES = 100_000_000_000
+_copies_in_memory = WeakValueDictionary[int, NDArray[Any]]()
 
 
 def as_array(data: Any) -> NDArray[Any]:
@@ -83,8 +86,12 @@ def as_indices(selection: Any, count: int) -> NDArray[np.intp]:
 def allocate(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Room for a copy of the user's data, mapped from a temporary file if it is large."""
     size = math.prod(shape) * dtype.itemsize
-    if size <= LARGE_BYTES:
+    if size <= SMALL_BYTES:
         return np.empty(shape, dtype)
+    if size + sum(copy.nbytes for copy in list(_copies_in_memory.values())) <= LARGE_BYTES:
+        copy = np.empty(shape, dtype)
+        _copies_in_memory[id(copy)] = copy
+        return copy
     folder = tempfile.gettempdir()
     needs = f"an array of shape {tuple(shape)} would unpack to {size / 1e9:.3g} GB"
     remedy = "save it as .npy, which is read in place"

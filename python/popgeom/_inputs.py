@@ -1,5 +1,6 @@
 """The data and labels that the public functions take."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ def as_population(X: Any) -> _core.Population:
 
 def labelled(X: Any, labels: Any) -> tuple[_core.Population, Labels]:
     """One representation, from anything that `popgeom.io.read` takes."""
-    if isinstance(X, np.ndarray | Population) and len(X.shape) == 2 and not isinstance(labels, str):
+    is_matrix = isinstance(X, np.ndarray | Population) and len(X.shape) == 2
+    if is_matrix and not isinstance(labels, str | os.PathLike):
         known = Labels.of(labels)
         if len(known.codes) == len(X):
             return as_population(X), known

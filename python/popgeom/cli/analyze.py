@@ -15,7 +15,7 @@ def analyze(
         typer.Argument(metavar="FILE...", help="Files or folders. FILE:KEY is one array."),
     ],
     data: inputs.Data = None,
-    labels: inputs.LabelSource = None,
+    labels: inputs.LabelSources = None,
     as_json: Json = False,
     out: Out = None,
     samples_per_class: Annotated[
@@ -75,6 +75,9 @@ def analyze(
         "rank": int(rank) if rank.isdecimal() else rank,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    result = pg.analyze(files, labels, seed=seed, threads=threads, **given, **layout)
+    if labels and len(labels) not in (1, len(files)):
+        raise ValueError("give --labels once, or once for each file")
+    sources = labels[0] if labels and len(labels) == 1 else labels or None
+    result = pg.analyze(files, sources, seed=seed, threads=threads, **given, **layout)
     show(result, as_json)
     write(result, out)

@@ -35,6 +35,12 @@ Data = Annotated[
 LabelSource = Annotated[
     str | None, _text("KEY_OR_FILE", "The labels: a key, a column, a file or FILE:KEY.")
 ]
+LabelSources = Annotated[
+    list[str] | None,
+    _text(
+        "KEY_OR_FILE", "The labels: a key, a column, a file or FILE:KEY. Once, or for each file."
+    ),
+]
 Rows = Annotated[
     list[str] | None, _text("CONDITION", "Keep only these rows: correct=1, 'rt<0.8', side!=left.")
 ]

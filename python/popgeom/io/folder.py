@@ -10,6 +10,7 @@ from popgeom._arrays import allocate, as_array
 from popgeom.io import guess
 from popgeom.io.container import Container, ContentError, Entry, Request
 from popgeom.io.formats import SUFFIXES, open_container
+from popgeom.layouts.axes import shape_text
 from popgeom.layouts.manifolds import stack_classes
 from popgeom.layouts.options import Layout
 from popgeom.layouts.recording import Caution
@@ -61,7 +62,7 @@ class _Classes(Container):
 
 
 def _of_classes(files: list[Path], layout: Layout) -> Container:
-    notes = [f"Each of the {len(files)} files in {files[0].parent} was read as one class."]
+    notes: list[str] = []
     classes = [
         np.atleast_2d(_copy(_sole_array(file, layout, layout.data_patterns, notes)))
         for file in files
@@ -73,8 +74,11 @@ def _of_classes(files: list[Path], layout: Layout) -> Container:
     names = [file.stem for file in files]
     numbered = all(name.isdecimal() and str(int(name)) == name for name in names)
     values, labels = stack_classes(classes, np.array(names, dtype=int if numbered else str))
-    entries = {"samples": Entry.of(values, sample_axis=0), "labels": Entry.of(labels)}
-    return _Classes(entries, ["samples"], "labels", notes)
+    features = shape_text(values.shape[1:])
+    notes.append(f"Each of the {len(files)} files was read as one class, in {features} features.")
+    key = files[0].parent.resolve().name
+    entries = {key: Entry.of(values, sample_axis=0), f"{key}.labels": Entry.of(labels)}
+    return _Classes(entries, [key], f"{key}.labels", notes)
 
 
 def _copy(entry: Entry) -> Any:

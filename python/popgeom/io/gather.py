@@ -1,6 +1,6 @@
 """The one path from what the user passes, files or arrays, to recordings with their labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ import numpy as np
 from popgeom._arrays import as_array
 from popgeom._labels import as_vector
 from popgeom.activations import Activations
-from popgeom.io.container import Container
+from popgeom.io.container import Container, Entry
+from popgeom.io.nested import entries_of
 from popgeom.io.source import Source, is_path
 from popgeom.io.stored_activations import container_of
 from popgeom.layouts.manifolds import stack_classes
@@ -23,6 +24,8 @@ def gather(data: Any, labels: Any, layout: Layout, notes: list[str]) -> list[Rec
     if isinstance(data, Activations) and isinstance(labels, str | None):
         data = container_of(data, [labels] if labels else [])
     labels = getattr(data, "labels", None) if labels is None and _is_mapping(data) else labels
+    if _is_mapping(data) and (labels is None or is_path(labels)):
+        data = _container_or_sources(data)
     if _is_mapping(data) and labels is None and not any(map(is_path, data.values())):
         try:
             data, labels = stack_classes(list(map(as_array, data.values())), as_vector(list(data)))
@@ -61,6 +64,24 @@ def _is_list_of_sources(data: Any) -> bool:
     )
 
 
+def _container_or_sources(mapping: Mapping[Any, Any]) -> Any:
+    """What np.load or loadmat gives has labels among its arrays, and is read as its file is."""
+    values = {str(key): value for key, value in mapping.items()}
+    if all(is_path(value) or len(np.shape(value)) > 1 for value in values.values()):
+        return dict(zip(mapping, values.values(), strict=True))
+    entries = {
+        key: entries_of(value, key) or _entry_of(value, key) for key, value in values.items()
+    }
+    return Container({key: entry for some in entries.values() for key, entry in some.items()})
+
+
+def _entry_of(value: Any, key: str) -> dict[str, Entry]:
+    """For tensors, series and the like."""
+    if not getattr(value, "shape", ()):
+        return {}
+    return {key: Entry.of(as_array(value) if len(value.shape) > 1 else as_vector(value))}
+
+
 def _samples_or_sources(arrays: Sequence[Any], labels: Any) -> Any:
     """A list of arrays is one of representations, unless the labels are one for each array."""
     if labels is None and len(arrays) > 1 and not hasattr(arrays[0], "columns"):
@@ -68,7 +89,7 @@ def _samples_or_sources(arrays: Sequence[Any], labels: Any) -> Any:
             "labels are needed: one for each row. A list with one features × samples array for "
             "each class goes through pg.from_manifolds"
         )
-    one_each = np.iterable(labels) and not is_path(labels) and len(labels) == len(arrays)
+    one_each = isinstance(labels, Sized) and not is_path(labels) and len(labels) == len(arrays)
     if not one_each or len(arrays) in arrays[0].shape or any(np.ndim(item) for item in labels):
         return arrays
     return stack_classes([as_array(array)[None] for array in arrays], as_vector(labels))[0]

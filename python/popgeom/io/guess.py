@@ -10,6 +10,7 @@ import numpy as np
 from popgeom._labels import Labels, as_vector, is_missing
 from popgeom.io.container import Container, Entry, Request
 from popgeom.io.formats import open_container
+from popgeom.io.table import names_labels
 from popgeom.layouts.options import Layout, option
 from popgeom.layouts.recording import Vector
 
@@ -86,6 +87,7 @@ def label_candidates(
         return named_and_fitting
     # Poor candidates are kept where there is no other, as their own message is the clearest.
     plausible = [key for key in fitting if _names_classes(container, key)]
+    named += [key for key in fitting if names_labels(key) and key not in named]
     return plausible or named or [key for key in fitting if _may_stand_alone(container, key)]
 
 

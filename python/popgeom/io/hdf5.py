@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from popgeom import _arrays
 from popgeom.io.container import Container, ContentError, Entry, Request, room_for, type_name
 
-_WORTH_MAPPING_BYTES = 10_000_000
 _SLAB_BYTES = 50_000_000
 
 
@@ -55,11 +54,11 @@ def read(dataset: h5py.Dataset) -> NDArray[Any]:
     if h5py.check_string_dtype(dataset.dtype):
         room_for(dataset.shape, np.dtype(np.intp), stored)
         return np.array(dataset.asstr("utf-8")[()], dtype=str)
-    offset = dataset.id.get_offset() if dataset.nbytes > _WORTH_MAPPING_BYTES else None
+    if dataset.nbytes <= _arrays.SMALL_BYTES:
+        return np.asarray(dataset[()])
+    offset = dataset.id.get_offset()
     if offset is not None and offset % dataset.dtype.alignment == 0 and dataset.dtype.isnative:
         return np.memmap(dataset.file.filename, dataset.dtype, "r", offset, dataset.shape)
-    if dataset.nbytes <= _arrays.LARGE_BYTES:
-        return np.asarray(dataset[()])
     array = room_for(dataset.shape, dataset.dtype.newbyteorder("="), stored)
     height = dataset.chunks[0] if dataset.chunks else 1
     height *= max(1, _SLAB_BYTES // (height * array[:1].nbytes))

@@ -133,7 +133,7 @@ def _flags(container: Container, data: Entry) -> tuple[str, ...]:
         if data.rank == 3 and len(container.candidates()) == len(container):
             return ("--class-axis", "0" if data.listed else "2")
         return _NO_LABELS
-    flags = ("--labels", choices[0])
+    flags: tuple[str, ...] = () if container.label_key else ("--labels", choices[0])
     if data.rank != 3 or data.time_axis is not None:
         return flags
     samples = data.shape.index(math.prod(container.entries[choices[0]].shape))

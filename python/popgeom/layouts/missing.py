@@ -1,8 +1,12 @@
 """NaN, infinity and absent labels: an error that says where, or rows or features dropped."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 
-from popgeom import _core
+from popgeom import _arrays, _core
 from popgeom._arrays import typed
 from popgeom._labels import is_missing
 from popgeom._population import Population
@@ -20,7 +24,7 @@ def settle_missing(session: Session, layout: Layout, job: _core.Job, notes: list
     found = [
         (window, _core.find_missing(*typed(window.values), session.rows, session.units, job))
         for window in session.windows
-        if not isinstance(window.values, Population)
+        if _is_searched(window.values, layout)
     ]
     found = [(window, missing) for window, missing in found if missing.count]
     if not found:
@@ -34,6 +38,25 @@ def settle_missing(session: Session, layout: Layout, job: _core.Job, notes: list
     else:
         what = f"features of {session.name}"
         session.units = _drop(session.units, units, what, _NOT_FINITE, notes)
+
+
+def _is_searched(values: Any, layout: Layout) -> bool:
+    """A large layer is spared a pass of its own: the estimators refuse NaN as they read it."""
+    if isinstance(values, Population):
+        return False
+    return layout.drop_nan is not None or values.nbytes <= _arrays.LARGE_BYTES
+
+
+@contextmanager
+def suggesting_drop_nan() -> Iterator[None]:
+    """Adds the remedy to the estimators' own message."""
+    try:
+        yield
+    except ValueError as error:
+        if "NaN or infinite" not in str(error):
+            raise
+        remedy = f"Drop them with {option('drop_nan', 'rows')} or --drop-nan features"
+        raise ValueError(f"{error}. {remedy}") from None
 
 
 def _report(

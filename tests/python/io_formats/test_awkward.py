@@ -76,11 +76,15 @@ def test_a_class_at_the_global_mean(analyze):
     assert found.capacity.capacity_upper_bound > 0
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_nan_or_infinity(analyze, bad):
+@pytest.mark.parametrize(("bad", "large"), [(np.nan, False), (np.inf, False), (np.nan, True)])
+def test_nan_or_infinity(analyze, monkeypatch, bad, large):
+    if large:
+        monkeypatch.setattr("popgeom._arrays.LARGE_BYTES", 100)
     holed = X.copy()
     holed[[5, 9], 3] = bad
-    with pytest.raises(ValueError, match=r"2 NaN or infinite values, the first at row 5, column 3"):
+    with pytest.raises(
+        ValueError, match=r"2 NaN or infinite values, .* row 5, column 3 .*drop-nan"
+    ):
         analyze(holed, Y)
     rows = analyze(np.delete(X, [5, 9], 0), np.delete(Y, [5, 9]))
     assert numbers(analyze(holed, Y, drop_nan="rows")) == numbers(rows)
@@ -120,6 +124,6 @@ def test_a_silent_time_bin_leaves_the_others_standing():
 
 
 def test_a_job_too_large_for_memory_is_refused_at_once():
-    vast = np.broadcast_to(np.int8(1), (400_000, 500_000))
+    vast = np.broadcast_to(np.float32(1), (400_000, 500_000))
     with pytest.raises(ValueError, match=r"GB of memory.*samples_per_class"):
         pg.analyze(vast, np.arange(400_000) % 4)

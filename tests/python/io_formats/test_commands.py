@@ -53,6 +53,16 @@ def test_command_line_and_python_agree(tmp_path):
     assert "the last 1 fill no window" in " ".join(found["notes"])
 
 
+def test_sessions_with_label_files_of_their_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, rows in [("a", np.s_[1:]), ("b", np.s_[::-1])]:
+        np.save(f"{name}.npy", X[rows])
+        np.savetxt(f"{name}.txt", Y[rows])
+    words = shlex.split("analyze a.npy b.npy --labels a.txt --labels b.txt --pseudo-population")
+    (merged,) = run(*words, *QUICK)["representations"]
+    assert (merged["samples"], merged["features"]) == (17, 80)
+
+
 def test_bad_input_is_one_message(cli, tmp_path):
     (tmp_path / "cut.npz").write_bytes(b"PK\x03\x04")
     done = cli("analyze", tmp_path / "cut.npz", "--json", status=2)

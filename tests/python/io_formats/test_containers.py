@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from weakref import WeakValueDictionary
 
 import h5py
 import hdf5storage
@@ -78,7 +79,7 @@ def test_same_numbers_from_every_container(tmp_path, monkeypatch, name, large):
     if large:
         monkeypatch.setattr(_arrays, "LARGE_BYTES", 100)
         monkeypatch.setattr("popgeom.io.hdf5._SLAB_BYTES", 200)
-        monkeypatch.setattr("popgeom.io.hdf5._WORTH_MAPPING_BYTES", 100)
+        monkeypatch.setattr(_arrays, "SMALL_BYTES", 100)
     values, labels = pg.io.read(tmp_path / name)
     assert_array_equal(values, X)
     assert_array_equal(labels, NAMES)
@@ -92,6 +93,16 @@ def test_truncated_file_is_named(tmp_path, name, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(ValueError, match=name):
         pg.io.read(path)
+
+
+def test_many_layers_share_one_allowance_of_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(_arrays, "SMALL_BYTES", 100)
+    monkeypatch.setattr(_arrays, "LARGE_BYTES", 2 * X.nbytes)
+    monkeypatch.setattr(_arrays, "_copies_in_memory", WeakValueDictionary())
+    np.savez(tmp_path / "layers.npz", X, 2 * X, 3 * X)
+    for _ in range(2):
+        mapped = [isinstance(x, np.memmap) for x in pg.io.open(tmp_path / "layers.npz").values()]
+        assert mapped == [False, False, True]
 
 
 def test_npy_is_mapped_and_checked(tmp_path):
@@ -193,6 +204,18 @@ def test_netcdf_axes_and_packing_agree_with_xarray(tmp_path):
     assert [item.time for item in items] == [70, 170]
     assert_allclose(items[1].X, np.delete(expected[1::2, :, 1].T, 7, axis=0), rtol=1e-12)
     assert_array_equal(items[1].labels, np.delete(NAMES, 7))
+
+
+def test_what_a_library_loaded_is_read_as_its_file_is(tmp_path):
+    WRITERS["plain.npz"](tmp_path / "a.npz")
+    WRITERS["cell.mat"](tmp_path / "a.mat")
+    with np.load(tmp_path / "a.npz") as archive:
+        found = [pg.io.read(archive)]
+    found.append(pg.io.read(scipy.io.loadmat(tmp_path / "a.mat"), "stim"))
+    found.append(pg.io.read({"X": torch.tensor(X), "labels": pd.Series(NAMES)}))
+    for values, labels in found:
+        assert_array_equal(values, X)
+        assert_array_equal(labels, NAMES)
 
 
 def test_hdf5_compound_labels(tmp_path):
