@@ -56,6 +56,7 @@ def compare(
     bin_width: inputs.BinWidth = None,
     header: inputs.Header = None,
     decimal: inputs.Decimal = None,
+    similar_labels: inputs.SimilarLabels = None,
     encoding: inputs.Encoding = None,
 ) -> None:
     """What changed between representations of the same stimuli: passes, layers or epochs."""
