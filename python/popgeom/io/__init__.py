@@ -17,7 +17,7 @@ from popgeom.layouts.arrange import arrange
 from popgeom.layouts.options import Layout
 from popgeom.layouts.recording import Caution
 
-__all__ = ["Container", "Item", "Layout", "Pair", "open", "read", "read_all", "read_pair"]
+__all__ = ["Container", "Item", "Layout", "open", "read", "read_all"]
 
 
 class Item(NamedTuple):
@@ -26,14 +26,6 @@ class Item(NamedTuple):
     labels: NDArray[Any]
     time: float | None
     group: str | None
-
-
-class Pair(NamedTuple):
-    before: Any
-    after: Any
-    labels: NDArray[Any]
-    names: tuple[str, str]
-    notes: list[str]
 
 
 def open(path: PathLike, **layout: Any) -> Container:
@@ -57,23 +49,12 @@ def read(source: Any, labels: Any = None, **layout: Any) -> tuple[Any, NDArray[A
     """One samples × features array and its labels. A change that was not asked for is a warning."""
     items, notes = read_all(source, labels, **layout)
     if len(items) != 1:
+        names = ", ".join(item.name for item in items[:5]) + ", …" * (len(items) > 5)
         raise ValueError(
-            f"one array is needed, not {_listed(items)}: pg.analyze and pg.io.read_all take several"
+            f"one array is needed, not {len(items)} ({names}): pg.analyze and pg.io.read_all take "
+            "several"
         )
     for note in notes:
         if isinstance(note, Caution):
             warnings.warn(note, stacklevel=2)
     return items[0].X, items[0].labels
-
-
-def read_pair(before: Any, after: Any, labels: Any = None, **layout: Any) -> Pair:
-    """Two representations of the same samples, from files that must agree on the labels."""
-    items, notes = read_all([before, after], labels, **layout)
-    if len(items) != 2:
-        raise ValueError(f"two arrays are needed, not {_listed(items)}: name each as FILE:KEY")
-    first, second = items
-    return Pair(first.X, second.X, first.labels, (first.name, second.name), notes)
-
-
-def _listed(items: list[Item]) -> str:
-    return f"{len(items)} ({', '.join(item.name for item in items[:5])}{', …' * (len(items) > 5)})"

@@ -97,7 +97,7 @@ def _by_name(
     if header is not None:
         if any(header[len(columns) :]):
             raise ContentError(
-                f"its header has {len(header)} cells, and line {dialect.first.above + 1} has "
+                f"its header has {len(header)} cells, and line {dialect.first.line + 1} has "
                 f"{len(columns)}"
             )
         names = [header[0] or "index", *header[1:], *names][: len(columns)]
@@ -142,10 +142,10 @@ def _parse(file: TextIO, dialect: Dialect, as_text: set[int]) -> list[Column]:
 def _refuse_long_row(file: TextIO, dialect: Dialect) -> None:
     first = dialect.first
     file.seek(0)
-    for above, cells in rows_of(file, dialect.separator):
-        if above > first.above and len(cells) > len(first.cells):
+    for line, _, cells in rows_of(file, dialect.separator):
+        if line > first.line and len(cells) > len(first.cells):
             raise ContentError(
-                f"line {above + 1} has {len(cells)} cells, and line {first.above + 1} has "
+                f"line {line + 1} has {len(cells)} cells, and line {first.line + 1} has "
                 f"{len(first.cells)}"
             )
 
@@ -201,7 +201,7 @@ def _starts_with_names(
         return True
     if counting or len(numbers) >= 8 or (words and all(map(float.is_integer, numbers))):
         raise ContentError(
-            f"line {dialect.first.above + 1} could be a header or data. Say which with "
+            f"line {dialect.first.line + 1} could be a header or data. Say which with "
             f"{option('header')} or --no-header"
         )
     return False

@@ -20,7 +20,8 @@ _CHARACTERS_SAMPLED = 20_000
 
 
 class Row(NamedTuple):
-    above: int  # The number of rows above it, empty ones too.
+    line: int  # The number of lines above it.
+    above: int  # The number of rows, empty ones too, which is less if a cell has several lines.
     cells: list[str]
 
 
@@ -52,9 +53,11 @@ def rows_of(lines: Iterable[str], separator: str | None) -> Iterator[Row]:
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator or "\0", skipinitialspace=separator != "\t")
+    line = 0
     for above, cells in enumerate(reader):
         if any(stripped := list(map(str.strip, cells))):
-            yield Row(above, stripped)
+            yield Row(line, above, stripped)
+        line = reader.line_num
 
 
 def dialect_of(lines: Sequence[str], layout: Layout) -> Dialect:

@@ -13,11 +13,11 @@ X, Y = clouds(3, 4, 5)
 def test_keys_of_one_file(tmp_path):
     path = tmp_path / "passes.npz"
     np.savez_compressed(path, first=X, third=np.asfortranarray(2 * X), labels=Y)
-    pair = pg.io.read_pair(f"{path}:first", f"{path}:third")
-    assert_array_equal(pair.before, X)
-    assert_array_equal(pair.after, 2 * X)
-    assert_array_equal(pair.labels, Y)
-    assert (pair.names, pair.notes) == (("first", "third"), [])
+    (before, after), notes = pg.io.read_all([f"{path}:first", f"{path}:third"])
+    assert_array_equal(before.X, X)
+    assert_array_equal(after.X, 2 * X)
+    assert_array_equal(after.labels, Y)
+    assert ((before.name, after.name), notes) == (("first", "third"), [])
 
 
 @pytest.mark.parametrize("labels", [None, "digit", "y.npy", "a.npz:digit"])
@@ -26,15 +26,15 @@ def test_a_file_without_labels_takes_the_others(tmp_path, monkeypatch, labels):
     np.savez("a.npz", X=X, digit=Y)
     np.save("b.npy", X.T)
     np.save("y.npy", Y[:, None].astype(float))
-    pair = pg.io.read_pair("a.npz", "b.npy", labels)
-    assert_array_equal(pair.after, X)
-    assert_array_equal(pair.labels, Y)
-    assert pair.names == ("a", "b")
-    assert "transposed" in pair.notes[-1]
+    (before, after), notes = pg.io.read_all(["a.npz", "b.npy"], labels)
+    assert_array_equal(after.X, X)
+    assert_array_equal(after.labels, Y)
+    assert (before.name, after.name) == ("a", "b")
+    assert "transposed" in notes[-1]
 
 
 def test_files_must_agree_on_the_labels(tmp_path):
     np.savez(tmp_path / "a.npz", X=X, labels=Y)
     np.savez(tmp_path / "b.npz", X=X, labels=Y[::-1])
     with pytest.raises(ValueError, match=r"a and b disagree on the labels: 8 differ.* row 0"):
-        pg.io.read_pair(tmp_path / "a.npz", tmp_path / "b.npz")
+        pg.io.read_all([tmp_path / "a.npz", tmp_path / "b.npz"])
