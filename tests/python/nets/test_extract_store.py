@@ -165,9 +165,9 @@ def test_damage_and_newer_versions_are_named(tmp_path):
 def test_a_label_set_brings_only_its_own_rows(tmp_path):
     sets = {"some": ["x", None, "y"] * 4, "all": [0, 1] * 6}
     nets.extract(residual(), IMAGES, ["input", "fc"], labels=sets, out=tmp_path)
-    pair = pg.io.read_pair(f"{tmp_path}:input", f"{tmp_path}:fc", "some")
-    assert pair.labels.tolist() == ["x", "y"] * 4
-    np.testing.assert_array_equal(pair.before, IMAGES[np.arange(12) % 3 != 1].flatten(1))
+    (before, after), _ = pg.io.read_all([f"{tmp_path}:input", f"{tmp_path}:fc"], "some")
+    assert after.labels.tolist() == ["x", "y"] * 4
+    np.testing.assert_array_equal(before.X, IMAGES[np.arange(12) % 3 != 1].flatten(1))
 
 
 def test_the_command_writes_what_is_read_without_pytorch(cli, folder, tmp_path):
