@@ -6,6 +6,7 @@ import typer
 
 from popgeom.cli import inputs
 from popgeom.cli.common import Json, Seed, Threads, show
+from popgeom.cli.report import Out, write
 
 
 def compare(
@@ -19,6 +20,7 @@ def compare(
     data: inputs.Data = None,
     labels: inputs.LabelSource = None,
     as_json: Json = False,
+    out: Out = None,
     k: Annotated[
         int | None, typer.Option("--k", "-k", help="The longest list of neighbours.")
     ] = None,
@@ -76,3 +78,4 @@ def compare(
     sequence = pg.compare_sequence(files, labels, seed=seed, threads=threads, **given, **layout)
     result = sequence if len(sequence.comparisons) > 1 else sequence.comparisons[0]
     show(result, as_json)
+    write(result, out)

@@ -10,7 +10,8 @@ import numpy as np
 
 from popgeom.plots import style
 from popgeom.plots.course import Course
-from popgeom.results.analysis import Change, Estimates, Representation
+from popgeom.results.analysis import Change, Representation
+from popgeom.results.capacity import Capacity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,71 +31,51 @@ CAUSES = [
     ("Dimension", "due_to_dimension", style.ORANGE),
     ("Correlations and the rest", "due_to_correlation", style.PALE),
 ]
-_BOUND: dict[str, Any] = {"marker": "v", "linestyle": "none", "mfc": "white", "mew": 0.8}
 _MOST_CHANGE_PANELS = 12
 
 
 def overview(figure: Figure, representations: Sequence[Representation]) -> None:
     course = Course.of(representations)
-    axes = style.panels(figure, 2, 3, 4.3 + 2 * course.height_of_names())
+    height = 3.7 if len(representations) == 1 else 4.3
+    axes = style.panels(figure, 2, 3, height + 2 * style.height_of_names(course.names or []))
     style.letter(axes, [title for title, *_ in _MEASURES])
-    shuffled: dict[str, Any] = {"linestyle": (0, (3, 2)), "linewidth": 1, "marker": "none"}
-    if not course.joined:
-        shuffled = {"linestyle": "none", "marker": "s"}
+    controls = [one.shuffled for one in representations if one.shuffled]
     for ax, (_, unit, part, field) in zip(axes, _MEASURES, strict=True):
         for curve in course.curves:
-            if curve.members[0].shuffled is not None:
-                grey = style.GREY if len(course.curves) == 1 else curve.colour
-                controls = [one.shuffled or one for one in curve.members]
-                look = shuffled | {"color": grey}
-                if course.joined and part == "capacity":
-                    look |= {"marker": "s", "ms": 2}  # It may exist at single places only.
-                _measure(
-                    ax, course, curve.x + 0.16 * (not course.joined), controls, part, field, look
-                )
-            look = {"color": curve.colour, "marker": curve.marker}
-            _measure(ax, course, curve.x, curve.members, part, field, look)
+            for shuffled in (True, False) if controls else (False,):
+                members = [one.shuffled if shuffled else one for one in curve.members]
+                sources = [getattr(one, part) for one in members]
+                values = [getattr(source, field) for source in sources]
+                errors = [getattr(source, f"{field}_mc_se", math.nan) for source in sources]
+                side = (1 if shuffled else -1) if controls else 0
+                x = course.draw(ax, curve, values, errors, side, control=shuffled)
+                if part == "capacity":
+                    _bounds(ax, x, sources, course.colour(curve, shuffled))
         ax.set_ylabel(unit)
         course.label(ax, 1.8)
         if field == "center_correlation":
             ax.axhline(0, color=style.PALE, linewidth=0.6, zorder=0)
             ax.update_datalim([(course.curves[0].x[0], 0)])
-            ax.margins(y=0.15)
+            ax.margins(y=0.1)
         else:
             style.from_zero(ax)
-    entries = course.key()
-    controls = [one.shuffled for one in representations if one.shuffled]
-    if controls:
-        entries.append(("Shuffled labels", shuffled | {"color": style.GREY}))
+    entries = course.key() + ([("Shuffled labels", course.control_look())] if controls else [])
     if not all(one.capacity.separable for one in [*representations, *controls]):
-        entries.append(("Inseparable: upper bound", _BOUND | {"color": style.GREY}))
+        entries.append(("Inseparable: upper bound", style.BOUND | {"color": style.GREY}))
     style.key(figure, entries)
 
 
-def _measure(
-    ax: Axes,
-    course: Course,
-    x: Any,
-    estimates: Sequence[Estimates],
-    part: str,
-    field: str,
-    look: dict[str, Any],
-) -> None:
-    sources = [getattr(one, part) for one in estimates]
-    values = [getattr(source, field) for source in sources]
-    errors = [getattr(source, f"{field}_mc_se", math.nan) for source in sources]
-    style.series(ax, x, values, errors, look["color"], course.joined, **look)
-    if part == "capacity":
-        bounds = [math.nan if one.separable else one.capacity_upper_bound for one in sources]
-        ax.plot(x, bounds, color=look["color"], ms=5 if len(x) < 12 else 3, **_BOUND)
+def _bounds(ax: Axes, x: Any, estimates: Sequence[Capacity], colour: Any) -> None:
+    bounds = [math.nan if one.separable else one.capacity_upper_bound for one in estimates]
+    ax.plot(x, bounds, color=colour, ms=5 if len(x) < 12 else 3, **style.BOUND)
 
 
 def one_change(figure: Figure, change: Change) -> None:
     (ax,) = style.panels(figure, 1, 1, 1.7)
     values = [getattr(change, field) for _, field, _ in CAUSES] + [change.capacity]
     names = [name for name, *_ in CAUSES] + ["Total"]
-    ax.barh(names, values, 0.62, color=[colour for *_, colour in CAUSES] + [style.INK])
-    ax.errorbar(change.capacity, 3, xerr=change.capacity_mc_se, color=style.RED, capsize=2.5)
+    ax.barh(names, values, 0.62, color=[colour for *_, colour in CAUSES] + [style.GREY])
+    ax.errorbar(change.capacity, 3, xerr=change.capacity_mc_se, color=style.INK, capsize=2.5)
     ax.axvline(0, color=style.GREY, linewidth=0.6)
     ax.invert_yaxis()
     ax.use_sticky_edges = False
@@ -109,7 +90,7 @@ def changes(figure: Figure, representations: Sequence[Representation]) -> None:
     curves = course.curves[:: math.ceil(len(course.curves) / _MOST_CHANGE_PANELS)]
     columns = min(len(curves), 3)
     rows = math.ceil(len(curves) / columns)
-    height = 0.6 + 1.8 * rows + course.height_of_names()
+    height = 0.6 + 1.8 * rows + style.height_of_names(course.names or [])
     axes = style.panels(figure, rows, columns, height, sharey=True)
     for ax, curve in zip(axes, curves, strict=False):
         _stack(ax, curve.x, [one.change for one in curve.members])
@@ -155,6 +136,5 @@ def _stack(ax: Axes, x: Any, steps: Sequence[Change | None]) -> None:
 
 
 def _causes_key(figure: Figure) -> None:
-    patch = {"marker": "s", "ms": 7, "linestyle": "none"}
-    entries = [(name, patch | {"color": colour}) for name, _, colour in CAUSES]
+    entries = [(name, style.PATCH | {"color": colour}) for name, _, colour in CAUSES]
     style.key(figure, [*entries, ("Total", {"marker": "o", "ls": "none", "color": style.INK})])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from popgeom.plots import style
 from popgeom.results.analysis import Representation
@@ -59,6 +61,36 @@ class Course:
         ]
         return cls(curves, None, joined=True)
 
+    def colour(self, curve: Curve, control: bool) -> Any:
+        return style.GREY if control and len(self.curves) == 1 else curve.colour
+
+    def control_look(self) -> dict[str, Any]:
+        if not self.joined:
+            return style.PATCH | {"color": style.PALE}
+        return {"linestyle": style.DASHED, "linewidth": 1, "marker": "none", "color": style.GREY}
+
+    def draw(
+        self,
+        ax: Axes,
+        curve: Curve,
+        values: ArrayLike,
+        errors: ArrayLike = math.nan,
+        side: int = 0,
+        control: bool = False,
+    ) -> FloatArray:
+        """A line, or bars to one `side` (-1, 0 or 1) of their places. Returns where they are."""
+        errors = np.broadcast_to(errors, curve.x.shape)
+        if self.joined:
+            look = self.control_look() if control else {"marker": curve.marker}
+            look["color"] = self.colour(curve, control)
+            style.series(ax, curve.x, values, errors, **look)
+            return curve.x
+        x = curve.x + 0.18 * side
+        colour = style.PALE if control else curve.colour
+        ax.bar(x, values, 0.32 if side else 0.5, color=colour)
+        ax.errorbar(x, values, errors, fmt="none", color=style.INK, elinewidth=1)
+        return x
+
     def label(self, ax: Axes, inches: float) -> None:
         if self.names is None:
             ax.set_xlabel("Time")
@@ -67,19 +99,14 @@ class Course:
         margin = max(0.3 if self.joined else 0.6, 0.03 * len(self.names))
         ax.set_xlim(-margin, len(self.names) - 1 + margin)
 
-    def height_of_names(self) -> float:
-        """Inches that slanted names may take under a row of panels."""
-        names = self.names or []
-        return 0.04 * max(len(style.short(name)) for name in names) if len(names) > 1 else 0
-
     def key(self) -> list[tuple[str, dict[str, Any]]]:
         """Of many curves, which are on an ordered scale, an even selection."""
         shown = np.unique(np.linspace(0, len(self.curves) - 1, _MOST_IN_KEY).round().astype(int))
-        line = "-" if self.joined else "none"
         return [
             (
                 style.short(curve.name, 30) if len(self.curves) > 1 else "True labels",
-                {"color": curve.colour, "marker": curve.marker, "linestyle": line},
+                {"color": curve.colour}
+                | ({"marker": curve.marker} if self.joined else style.PATCH),
             )
             for curve in (self.curves[index] for index in shown)
         ]

@@ -22,6 +22,9 @@ INK, GREY, PALE = "#1c2430", "#7b8491", "#c9ced6"
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 BLUE, RED, GREEN, PURPLE, ORANGE, SKY, _ = PALETTE
 MARKERS = "os^Dv<>"
+BOUND: dict[str, Any] = {"marker": "v", "linestyle": "none", "mfc": "white", "mew": 0.8}
+PATCH: dict[str, Any] = {"marker": "s", "ms": 7, "linestyle": "none"}
+DASHED = (0, (3, 2))
 _MOST_MARKERS = 25
 
 
@@ -65,22 +68,24 @@ def name_ticks(ax: Axes, names: Sequence[object], inches: float, axis: Literal["
         ax.tick_params(axis="x", pad=4)
 
 
-def series(
-    ax: Axes, x: ArrayLike, y: ArrayLike, error: ArrayLike, colour: Any, joined: bool, **line: Any
-) -> None:
-    """A line in a band of ± `error` or, where x has no order, points with bars."""
+def height_of_names(names: Sequence[object]) -> float:
+    """Inches that slanted names may take under a row of panels."""
+    return 0.04 * max(len(short(name)) for name in names) if len(names) > 1 else 0
+
+
+def series(ax: Axes, x: ArrayLike, y: ArrayLike, error: ArrayLike, **look: Any) -> None:
+    """A line in a band of ± `error`. A value between two gaps always gets a mark."""
     x, y, error = (np.asarray(values, dtype=float) for values in (x, y, error))
-    line = {"marker": "o", "color": colour} | line
-    if not joined:
-        line.update(linestyle="none", ms=5)
-        ax.errorbar(x, y, yerr=error, elinewidth=1, **line)
-        return
+    defaults: dict[str, Any] = {"marker": "o", "color": BLUE, "ms": 3.5 if len(x) < 12 else 2.2}
+    look = defaults | look
     present = np.pad(np.isfinite(y), 1)
     alone = present[1:-1] & ~present[:-2] & ~present[2:]
-    ax.fill_between(x, y - error, y + error, color=colour, alpha=0.2, linewidth=0)
-    marked = None if len(x) <= _MOST_MARKERS else alone.tolist()
-    line.setdefault("ms", 3.5 if len(x) < 12 else 2.2)
-    ax.plot(x, y, markevery=marked, **line)
+    ax.fill_between(x, y - error, y + error, color=look["color"], alpha=0.2, linewidth=0)
+    if alone.any():
+        ax.errorbar(x[alone], y[alone], error[alone], fmt="o", color=look["color"], ms=3, lw=1)
+    if len(x) > _MOST_MARKERS:
+        look["marker"] = "none"
+    ax.plot(x, y, **look)
 
 
 def from_zero(ax: Axes) -> None:
@@ -114,8 +119,15 @@ def dot_size(count: int) -> float:
     return float(np.clip(160 / math.sqrt(max(count, 1)), 5, 26))
 
 
-def name_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[object]) -> None:
-    """Names the outermost points first, and leaves out a name that would cover another."""
+def name_points(
+    ax: Axes,
+    x: ArrayLike,
+    y: ArrayLike,
+    names: Sequence[object],
+    letter_width: float = 0.02,
+    obstacles: ArrayLike = (),
+) -> None:
+    """Names the outermost points first, and leaves out a name that would cover anything."""
     points = np.c_[np.asarray(x, dtype=float), np.asarray(y, dtype=float)]
     ax.autoscale_view()
     places = (ax.transScale + ax.transLimits).transform(points)
@@ -123,33 +135,44 @@ def name_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Sequence[object]) -
     if len(shown) == 0:
         return
     across, up = places[shown].T
+    others = (ax.transScale + ax.transLimits).transform(np.reshape(obstacles, (-1, 2)))
+    marks_x, marks_y = np.r_[places[shown], others].T
     extremes = [pick(along) for along in (up, across) for pick in (np.argmax, np.argmin)]
     outlying = np.argsort(-np.linalg.norm(places[shown] - np.median(places[shown], axis=0), axis=1))
-    chosen = dict.fromkeys([*extremes, *outlying[: 12 if len(names) <= 12 else 4]])
+    chosen = dict.fromkeys([*extremes, *outlying[: 12 if len(names) <= 12 else 8]])
     taken: list[tuple[float, float, float]] = []
-    for index in shown[list(chosen)]:
-        text = short(names[index], 16)
-        across, up = places[index]
-        side = -1 if across > 0.75 else 1
-        start, end = sorted((across, across + side * 0.022 * (len(text) + 1)))
-        if any(abs(up - at) < 0.055 and start < b and a < end for a, b, at in taken):
-            continue
-        taken.append((start, end, up))
-        ax.annotate(
-            text,
-            tuple(points[index]),
-            xytext=(3.5 * side, 2.5),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            fontsize=7,
-            in_layout=False,
-        )
+    for index in list(chosen):
+        text = short(names[shown[index]], 16)
+        for side, lift in (1, 1), (-1, 1), (1, -1), (-1, -1):
+            start, end = sorted(
+                across[index] + side * letter_width * np.array([0.6, len(text) + 1])
+            )
+            level = up[index] + 0.035 * lift
+            covered = (start < marks_x) & (marks_x < end) & (np.abs(marks_y - level) < 0.04)
+            clash = any(abs(level - at) < 0.06 and start < b and a < end for a, b, at in taken)
+            if clash or covered.any() or start < 0 or end > 1.03 or not 0.02 < level < 1:
+                continue
+            taken.append((start, end, level))
+            ax.annotate(
+                text,
+                tuple(points[shown[index]]),
+                xytext=(3 * side, 4.5 * lift),
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                va="center",
+                fontsize=7,
+                in_layout=False,
+            )
+            break
 
 
 def heat_map(
-    ax: Axes, values: ArrayLike, names: Sequence[object], inches: float, legend: str, signed: bool
+    figure: Figure, values: ArrayLike, names: Sequence[object], legend: str, signed: bool
 ) -> None:
     """Class by class. A signed scale is symmetric about a white zero."""
+    inches = float(np.clip(1.6 + 0.1 * len(names), 2.2, 4.6))
+    (ax,) = panels(figure, 1, 1, inches + 0.3 + height_of_names(names))
+    figure.set_layout_engine("compressed")
     table = np.asarray(values, dtype=float)
     reach = float(np.abs(table[np.isfinite(table)]).max(initial=0)) or 1
     scale: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {}
@@ -158,5 +181,5 @@ def heat_map(
     name_ticks(ax, names, inches, "x")
     name_ticks(ax, names, inches * 0.75, "y")
     ax.spines[:].set_visible(False)
-    bar = ax.figure.colorbar(image, ax=ax, label=legend, shrink=0.7, aspect=28)
+    bar = figure.colorbar(image, ax=ax, label=legend, shrink=0.7, aspect=7 * inches)
     bar.ax.spines[:].set_visible(False)

@@ -1,7 +1,6 @@
 """A document as one page that needs no other file, or as a notebook's table."""
 
 import base64
-import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -11,9 +10,9 @@ import jinja2
 from popgeom.report.document import Cell, Document, Section, Table
 from popgeom.report.references import cited_in
 from popgeom.report.spreadsheet import columns_of
-from popgeom.report.wording import minus
+from popgeom.report.wording import digits, minus
 from popgeom.results.record import plain
-from popgeom.results.text import number, printable
+from popgeom.results.text import printable
 
 _MOST_ROWS = 3000  # Past this a browser sorts slowly. The CSV file has them all.
 _MOST_NOTEBOOK_ROWS = 60
@@ -48,12 +47,8 @@ def _cell(value: Any) -> dict[str, Any]:
     if isinstance(value, bool):
         value = "yes" if value else "no"
     if isinstance(value, int | float):
-        whole = isinstance(value, int) or 1000 <= math.fabs(value) < 1e9
-        return {
-            "text": str(round(value)) if whole else minus(number(value)),
-            "value": value,
-            "numeric": True,
-        }
+        text = str(value) if isinstance(value, int) else digits(value)
+        return {"text": text, "value": value, "numeric": True}
     return {"text": str(value), "value": None, "numeric": False}
 
 

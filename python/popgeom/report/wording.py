@@ -4,18 +4,27 @@ import math
 import re
 from collections.abc import Sequence
 
-from popgeom.results.text import with_error
+from popgeom.results.text import number, with_error
 
 MONTE_CARLO = "±1 Monte Carlo standard error"
 
 
-def beyond(change: float, error: float) -> bool:
-    """Whether a change is over twice its error. An unknown error settles nothing."""
-    return abs(change) > 2 * error
+def beyond(change: float, error: float, degrees_of_freedom: float = 30) -> bool:
+    """Whether a change's 95% interval leaves out 0. An unknown error settles nothing."""
+    from scipy.special import stdtrit
+
+    return bool(abs(change) > stdtrit(degrees_of_freedom, 0.975) * error)
+
+
+def digits(value: float) -> str:
+    """Three significant ones, with the zeros at the end, so that neighbours line up."""
+    if value == 0 or math.isnan(value):
+        return number(value + 0.0)
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else minus(f"{value:#.3g}")
 
 
 def signed(value: float, error: float = math.nan) -> str:
-    text = with_error(value, error)
+    text = digits(value) if math.isnan(error) else with_error(value, error)
     return f"+{text}" if value > 0 else minus(text)
 
 
@@ -36,3 +45,8 @@ def listing(items: Sequence[str]) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def pointer_to(notes: Sequence[str]) -> list[str]:
+    """For the findings: a few notes themselves, and otherwise where they are."""
+    return list(notes) if len(notes) <= 2 else [f"See the {len(notes)} notes on the data below."]

@@ -42,7 +42,7 @@ def undefined_class():
     """The third class is centred on the mean of all, and so has no direction."""
     X, labels = clouds(3, 6, 30, 0.3)
     X[labels == 2] += X[labels < 2].mean(axis=0) - X[labels == 2].mean(axis=0)
-    return pg.analyze(X, labels, precision=0.05, draws=50)
+    return pg.analyze(X, labels, samples_per_class=6, precision=0.05, draws=50)
 
 
 def many_layers(count):
@@ -79,3 +79,23 @@ def many_classes(count):
         return replace(one, mean_field=replace(one.mean_field, per_class=rows))
 
     return replace(small, labels=labels, representations=list(map(widened, small.representations)))
+
+
+@cache
+def comparison(kind="shrunk", classes=5):
+    X, labels = clouds(classes, 12, 40)
+    centres = np.stack([X[labels == label].mean(axis=0) for label in labels])
+    after = {
+        "shrunk": centres + 0.5 * (X - centres),
+        "same": X,
+        "scaled": 3 * X,
+        "redrawn": clouds(classes, 12, 40, seed=1)[0],
+        "narrower": X[:, :25],
+    }[kind]
+    return pg.compare(X, after, np.array(HOSTILE)[labels], permutations=99)
+
+
+@cache
+def sequence(length):
+    passes = {f"pass {i + 1}": clouds(5, 8, 40, 1 / (1 + 0.2 * i))[0] for i in range(length)}
+    return pg.compare_sequence(passes, clouds(5, 8, 40)[1], permutations=99)

@@ -133,3 +133,13 @@ def test_load_names_what_is_wrong(tmp_path, damage, message):
     file.write_text(damage(file.read_text()))
     with pytest.raises(ValueError, match=message):
         pg.load(file)
+
+
+def test_compare_writes_a_report_of_a_sequence_that_load_rebuilds(cli, tmp_path):
+    passes = {f"pass{i}": clouds(4, 6, 20, 1 / i)[0] for i in (1, 2, 3)}
+    np.savez(tmp_path / "data.npz", labels=clouds(4, 6, 20)[1], **passes)
+    names = [f"{tmp_path}/data.npz:{name}" for name in passes]
+    done = cli("compare", *names, "--labels", "labels", "--json", "--out", tmp_path / "out")
+    assert pg.load(tmp_path / "out").to_dict() == json.loads(done.stdout)
+    drawn = ["sequence", "step2-overview", "step3-distance-change", "step3-shift-separation"]
+    assert {f"figures/{name}.png" for name in drawn} < set(contents(tmp_path / "out"))

@@ -9,9 +9,8 @@ from popgeom.plots.course import Course, Curve
 from popgeom.report.document import Block, Cell, Document, Plot, Points, Section, Table, page
 from popgeom.report.pages import capacity
 from popgeom.report.pages.change import change_findings, change_section
-from popgeom.report.wording import MONTE_CARLO, counted, listing
+from popgeom.report.wording import MONTE_CARLO, counted, digits, listing, pointer_to
 from popgeom.results.analysis import Analysis, Representation
-from popgeom.results.text import number
 
 _MOST_CURVE_FINDINGS = 6
 
@@ -31,8 +30,7 @@ def _analysis(result: Analysis) -> Document:
     findings = _findings(result)
     if remarks := result.remarks():
         sections.append(Section("Notes on the data", [Points(remarks)]))
-        more = f"See the {counted(len(remarks), 'note')} on the data below."
-        findings += remarks if len(remarks) <= 2 else [more]
+        findings += pointer_to(remarks)
     return Document(
         "Manifold capacity and geometry",
         sections,
@@ -112,7 +110,7 @@ def _against_shuffled(one: Representation, subject: str) -> list[str]:
     if math.isnan(ratio):
         return []
     return [
-        f"{subject} is {ratio:.2f} times the {number(level)} of shuffled labels, the level of "
+        f"{subject} is {ratio:.2f} times the {digits(level)} of shuffled labels, the level of "
         "classes with no structure."
     ]
 
@@ -149,16 +147,8 @@ def _overview(result: Analysis) -> Section:
 
 
 def _row(one: Representation) -> dict[str, Any]:
-    theory, control = one.mean_field, one.shuffled
-    row = {
-        "Name": one.name,
-        "Features": one.features,
-        "Joint capacity": capacity.joint_cell(one.capacity),
-        "Mean-field capacity": Cell.of(theory.capacity, theory.capacity_mc_se),
-        "Radius": Cell.of(theory.radius, theory.radius_mc_se),
-        "Dimension": Cell.of(theory.dimension, theory.dimension_mc_se),
-        "Centre |cosine|": theory.center_correlation_abs,
-    }
+    control = one.shuffled
+    row = {"Name": one.name, "Features": one.features} | capacity.estimate_cells(one)
     if control is not None:
         row["Shuffled joint"] = capacity.joint_cell(control.capacity)
         level = control.mean_field

@@ -7,10 +7,11 @@ from typing import Any
 
 from popgeom.plots import capacity as plots
 from popgeom.report.document import Cell, Document, Plot, Section, Table, page
-from popgeom.report.wording import MONTE_CARLO, counted
+from popgeom.report.wording import MONTE_CARLO, counted, digits
+from popgeom.results.analysis import Estimates
 from popgeom.results.capacity import Capacity, JointEstimate, MeanField, SimulatedCapacity
 from popgeom.results.result import Result
-from popgeom.results.text import number, with_error
+from popgeom.results.text import with_error
 
 MONTE_CARLO_ONLY = (
     "± is the Monte Carlo standard error: the precision of the computation for these very data. "
@@ -71,13 +72,24 @@ def joint_cell(result: JointEstimate) -> Cell:
     if result.separable:
         return Cell.of(result.capacity, result.capacity_mc_se)
     bound = result.capacity_upper_bound
-    return Cell(f"< {number(bound)}" if bound > 0 else "inseparable", math.nan)
+    return Cell(f"< {digits(bound)}" if bound > 0 else "inseparable", math.nan)
+
+
+def estimate_cells(one: Estimates) -> dict[str, Any]:
+    theory = one.mean_field
+    return {
+        "Joint capacity": joint_cell(one.capacity),
+        "Mean-field capacity": Cell.of(theory.capacity, theory.capacity_mc_se),
+        "Radius": Cell.of(theory.radius, theory.radius_mc_se),
+        "Dimension": Cell.of(theory.dimension, theory.dimension_mc_se),
+        "Centre |cosine|": theory.center_correlation_abs,
+    }
 
 
 def joint_finding(result: JointEstimate, name: str = "Joint capacity") -> str:
     if not result.separable:
         bound = result.capacity_upper_bound
-        below = f" It is below {number(bound)}." if bound > 0 else ""
+        below = f" It is below {digits(bound)}." if bound > 0 else ""
         return (
             f"{name} cannot be measured: even with all features, a linear readout cannot make "
             f"most two-way splits of the classes.{below}"

@@ -6,26 +6,26 @@ from typing import TYPE_CHECKING
 
 from popgeom.plots.analysis import CAUSES
 from popgeom.report.document import Block, Cell, Plot, Section, Table
-from popgeom.report.wording import MONTE_CARLO, beyond, listing, signed
+from popgeom.report.wording import MONTE_CARLO, beyond, digits, listing, signed
 from popgeom.results.analysis import Change, Estimates
-from popgeom.results.text import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_ROUNDING = 1e-4  # Smaller differences come from the solvers' tolerances.
 _FIELDS = list(Change.__dataclass_fields__)
 
 
 def _moved(name: str, before: float, after: float, error: float) -> str:
     if math.isnan(after - before):
         return f"{name} cannot be compared"
-    if before == after:
-        return f"{name} stayed at {number(before)}"
+    if math.isclose(before, after, rel_tol=_ROUNDING):
+        return f"{name} stayed at {digits(before)}"
     change = signed(after - before, error)
     if not beyond(after - before, error):
         return f"{name} showed no change beyond its error ({change})"
     verb = "rose" if after > before else "fell"
-    return f"{name} {verb} from {number(before)} to {number(after)} ({change})"
+    return f"{name} {verb} from {digits(before)} to {digits(after)} ({change})"
 
 
 def change_findings(opening: str, before: Estimates, after: Estimates, change: Change) -> list[str]:
@@ -41,7 +41,8 @@ def change_findings(opening: str, before: Estimates, after: Estimates, change: C
         f"{_moved('their dimension', old.dimension, new.dimension, change.dimension_mc_se)}."
     )
     findings = [f"{opening}, {headline}.", shape]
-    if beyond(change.capacity, change.capacity_mc_se) and math.isfinite(change.due_to_radius):
+    error = max(change.capacity_mc_se, _ROUNDING * before.capacity.capacity)
+    if beyond(change.capacity, error) and math.isfinite(change.due_to_radius):
         parts = [
             f"{signed(getattr(change, field))} from {name.lower()}" for name, field, _ in CAUSES
         ]

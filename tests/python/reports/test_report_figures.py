@@ -1,0 +1,89 @@
+"""Figures hold the result's numbers, and stay legible at every size."""
+
+from itertools import pairwise
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import report_cases as cases
+
+import popgeom as pg
+from planted import clouds
+from popgeom.report.document import describe
+
+mpl.use("agg")
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+def curves(ax):
+    return [list(line.get_ydata()) for line in ax.lines]
+
+
+def test_the_overview_draws_each_measure_beside_its_shuffled_level():
+    result, before = cases.layers(), dict(mpl.rcParams)
+    joint, radius, *_ = result.plot().axes
+    assert [one.capacity.capacity for one in result.representations] in curves(joint)
+    assert [one.shuffled.capacity.capacity for one in result.representations] in curves(joint)
+    assert [one.mean_field.radius for one in result.representations] in curves(radius)
+    assert dict(mpl.rcParams) == before
+
+
+def test_an_inseparable_layer_is_drawn_as_a_bound():
+    joint = cases.inseparable().plot().axes[0]
+    bounds = [line.get_ydata() for line in joint.lines if line.get_marker() == "v"][-1]
+    np.testing.assert_array_equal(bounds, [0.75, np.nan, 0.75])
+
+
+def test_the_four_panels_hold_the_comparison():
+    result = cases.comparison("redrawn")
+    compaction, purity, prototypes, local = result.plot().axes
+    assert compaction.patches[0].get_data().values.sum() == 60
+    assert list(result.purity_after) in curves(purity)
+    np.testing.assert_array_equal(prototypes.collections[1].get_offsets(), result.pca.after)
+    shown = local.collections[-1].get_offsets()[:, 1]
+    np.testing.assert_array_equal(shown, result.local_global.local_change)
+
+
+def test_an_unknown_figure_lists_the_others():
+    with pytest.raises(ValueError, match="overview, causes, classes"):
+        cases.layers().plot("radius")
+
+
+AWKWARD = {
+    "100 layers": lambda: cases.many_layers(100),
+    "1,000 classes": lambda: cases.many_classes(1000),
+    "a time course of 9 groups": lambda: cases.time_course(9, 4),
+    "an undefined class": cases.undefined_class,
+    "no change": lambda: cases.comparison("same"),
+    "two classes of different widths": lambda: cases.comparison("narrower", classes=2),
+    "a long sequence": lambda: cases.sequence(6),
+    "joint": lambda: pg.capacity(*clouds(4, 5, 30)),
+    "simulated": lambda: pg.simulated_capacity(*clouds(4, 5, 30), precision=0.1),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_tick_labels_fit_and_do_not_overlap(case):
+    result = AWKWARD[case]()
+    for plot in describe(result).plots():
+        figure = result.plot(plot.name)
+        figure.draw_without_rendering()
+        for ax in figure.axes:
+            for axis in ax.xaxis, ax.yaxis:
+                low, high = sorted(axis.get_view_interval())
+                ticks = [t for t in axis.get_major_ticks() if low <= t.get_loc() <= high]
+                labels = [t.label1 for t in ticks if t.label1.get_visible()]
+                boxes = [label.get_window_extent() for label in labels]
+                assert all(box.x0 >= 0 and box.y0 >= 0 for box in boxes), plot.name
+                if labels and labels[0].get_rotation():
+                    pitch = np.diff([box.x1 for box in boxes]) * 72 / figure.dpi
+                    assert (pitch > 1.3 * labels[0].get_fontsize()).all(), plot.name
+                else:
+                    assert not any(a.overlaps(b) for a, b in pairwise(boxes)), plot.name
