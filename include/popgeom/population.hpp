@@ -28,7 +28,7 @@ class Population {
   // Needs the features.
   Population select_features(std::span<const Index> columns) const;
 
-  // The inner products if there are fewer rows than features, and otherwise the same population.
+  // The inner products unless there are more rows than features, and otherwise the same population.
   // Do this once before analysing several label sets or subsets of a wide layer.
   Population condensed(const Job& job = Job()) const;
   // A copy of the inner products of this population's rows, computed if they are not held.

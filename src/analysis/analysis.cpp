@@ -45,7 +45,7 @@ Population read_once(const Representation& one, const AnalysisOptions& options, 
   const Index used =
       one.classes.count() *
       std::min(one.classes.largest(), options.samples_per_class.value_or(population.rows()));
-  if (4 * used >= population.rows() && population.rows() < population.features())
+  if (4 * used >= population.rows() && population.rows() <= population.features())
     return population.condensed(job);
   population.require_finite(job);
   job.advance(1);

@@ -143,7 +143,7 @@ Frame make_frame(const Population& population, const Classes& classes, const Job
   }
 
   const Population distinct = condensed.subset(frame.rows);
-  if (distinct.has_features()) {
+  if (distinct.has_features() && distinct.rows() > distinct.features()) {
     fill_from_features(distinct, frame, job);
   } else {
     fill_from_products(distinct.inner_products(job.part(0)), frame, job);

@@ -84,7 +84,7 @@ Population Population::select_features(std::span<const Index> columns) const {
 }
 
 Population Population::condensed(const Job& job) const {
-  if (has_features() && rows() < features()) return Population(inner_products(job));
+  if (has_features() && rows() <= features()) return Population(inner_products(job));
   job.advance(1);
   return *this;
 }

@@ -17,6 +17,7 @@ constexpr double kGap = 1e-3;
 constexpr double kFirstPenalty = 0.17;
 constexpr double kRelaxation = 1.8;
 constexpr int kStepsPerReview = 5;
+constexpr int kStepsToRank = 25;  // Enough to show which points matter.
 constexpr int kMaxStepsUnchecked = 50;
 
 }  // namespace
@@ -81,7 +82,9 @@ struct Admm::Draw {
 };
 
 Admm::Admm(MatrixView<const double> directions, const Job& job)
-    : directions_(directions), resolvent_(directions, job) {}
+    : directions_(directions),
+ resolvent_(directions, job),
+ only_ranking_(directions.rows > 8 * directions.cols) {}
 
 void Admm::set_penalty(double rho, std::vector<Draw>& draws, const Job& job) {
   while (!resolvent_.factor(rho, job)) rho *= 4;
@@ -164,7 +167,7 @@ bool Admm::slower_than_exact(const std::vector<Draw>& draws, int steps) const {
   const double working = 1.25 * support + 200;
   const double exact =
       working * (working * dimensions + 10 * square(support)) + 100 * points * dimensions;
-  return batched > count * exact && steps >= 30;
+  return steps >= kStepsToRank && (only_ranking_ || batched > count * exact);
 }
 
 std::vector<Index> Admm::solve(MatrixView<const double> b, MatrixView<const double> signs,
@@ -204,6 +207,7 @@ std::vector<Index> Admm::solve(MatrixView<const double> b, MatrixView<const doub
       return true;
     });
   }
+  only_ranking_ = 4 * std::ssize(unfinished) > 3 * b.rows;
   return unfinished;
 }
 

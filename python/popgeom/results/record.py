@@ -1,18 +1,20 @@
 """Frozen dataclasses that are filled from a C++ struct or from JSON, field by field name."""
 
 import math
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, fields
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from types import NoneType, UnionType
-from typing import Any, Self, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, Self, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
+
+_type_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,12 +26,11 @@ class Record:
         `given` supplies what the source lacks, such as `labels`, to every field of that name here
         and in nested records.
         """
+        read = source.get if isinstance(source, Mapping) else partial(getattr, source)
         values = {}
-        for name, hint in _field_types(cast(Hashable, cls)).items():
-            if isinstance(source, Mapping) and name in source:
-                values[name] = _convert(hint, source[name], given)
-            elif not isinstance(source, Mapping) and hasattr(source, name):
-                values[name] = _convert(hint, getattr(source, name), given)
+        for name, hint in _field_types(cls).items():
+            if (value := read(name, MISSING)) is not MISSING:
+                values[name] = _convert(hint, value, given)
             elif name in given:
                 values[name] = given[name]
         return cls(**values)
@@ -39,19 +40,20 @@ class Record:
         return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
 
 
-@cache
-def _field_types(record: Any) -> dict[str, Any]:
-    hints = get_type_hints(record)
+def _field_types(record: type[Record]) -> dict[str, Any]:
+    hints = _type_hints(record)
     return {field.name: hints[field.name] for field in fields(record)}
 
 
 def _convert(hint: Any, value: Any, given: dict[str, Any]) -> Any:
+    if hint is float:
+        return math.nan if value is None else float(value)
+    if hint is type(value):
+        return value
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         kinds = [kind for kind in arguments if kind is not NoneType]
         return value if value is None or len(kinds) > 1 else _convert(kinds[0], value, given)
-    if hint is float:
-        return math.nan if value is None else float(value)
     if hint in (FloatArray, IntArray):
         return np.array(value, dtype=np.float64 if hint == FloatArray else np.int64)
     if origin is list:
