@@ -55,7 +55,10 @@ def mean_field_rank_0():
     from capacity_baselines import projected_gradient_mean_field as peer
 
     peers = {"projected gradient": peer, "the same, stopped early": partial(peer, tolerance=1e-4)}
-    sets = {"100 × 50 × 5,000": clouds(100, 50, 5000), "CNN 50 × 50 × 1,536": real("pool5_50x50.npz")}
+    sets = {
+        "100 × 50 × 5,000": clouds(100, 50, 5000),
+        "CNN 50 × 50 × 1,536": real("pool5_50x50.npz"),
+    }
     for (name, data), named_peer in product(sets.items(), peers.items()):
         yield mean_field_row(name, *data, 0, *named_peer)
 

@@ -47,7 +47,7 @@ def scipy_is_separable(points):
 
 
 def geometry(targets, projections):
-    """Capacity, radius and dimension from each draw's projection, whose last entry is its weight."""
+    """Capacity, radius and dimension from projections, whose last entry is the total weight."""
     touching = projections[:, -1] > 1e-7
     anchors = projections[touching, :-1] / projections[touching, -1:]
     axes = targets[touching, :-1]
@@ -81,7 +81,9 @@ def projected_gradient_mean_field(manifolds, draws=200, steps=500, tolerance=1e-
             gradient = torch.addmm(b, ahead, gram, beta=-1)
             moved = torch.sub(ahead, gradient, alpha=rate).clamp_min_(0)
             ahead = torch.lerp(weights, moved, 1 + step / (step + 3))
-            if step % 25 == 24 and gradient[moved > 0].abs().max() < tolerance * (1 + b.abs().max()):
+            if step % 25 == 24 and gradient[moved > 0].abs().max() < tolerance * (
+                1 + b.abs().max()
+            ):
                 break
             weights = moved
         results.append(geometry(targets.numpy(), (weights @ rows).numpy()))

@@ -6,20 +6,19 @@
 namespace popgeom::bindings {
 
 void bind_analysis(nb::module_& module) {
-  nb::class_<Representation>(module, "Representation")
-      .def(nb::init<std::string, Population, Classes>());
-  nb::class_<AnalysisOptions>(module, "AnalysisOptions")
+  nb::class_<AnalysisOptions, EstimatorOptions>(module, "AnalysisOptions")
       .def(nb::init<>())
-      .def_rw("seed", &AnalysisOptions::seed)
       .def_rw("samples_per_class", &AnalysisOptions::samples_per_class)
       .def_rw("shuffled", &AnalysisOptions::shuffled)
-      .def_rw("precision", &AnalysisOptions::precision)
-      .def_rw("kappa", &AnalysisOptions::kappa)
-      .def_rw("draws", &AnalysisOptions::draws)
-      .def_rw("rank", &AnalysisOptions::rank);
-  nb::class_<Estimates>(module, "Estimates")
-      .def_ro("capacity", &Estimates::capacity)
-      .def_ro("mean_field", &Estimates::mean_field);
+      .def_rw("simulated", &AnalysisOptions::simulated)
+      .def_rw("intervals", &AnalysisOptions::intervals)
+      .def_rw("permutation", &AnalysisOptions::permutation)
+      .def_rw("joint_geometry", &AnalysisOptions::joint_geometry)
+      .def_rw("capacity_by_size", &AnalysisOptions::capacity_by_size)
+      .def_rw("global_dimension", &AnalysisOptions::global_dimension)
+      .def_rw("few_shot", &AnalysisOptions::few_shot)
+      .def_rw("one_versus_rest", &AnalysisOptions::one_versus_rest)
+      .def_rw("pairwise", &AnalysisOptions::pairwise);
   nb::class_<Change>(module, "Change")
       .def_ro("capacity", &Change::capacity)
       .def_ro("capacity_mc_se", &Change::capacity_mc_se)
@@ -37,7 +36,16 @@ void bind_analysis(nb::module_& module) {
       .def_ro("samples", &RepresentationResult::samples)
       .def_ro("features", &RepresentationResult::features)
       .def_ro("shuffled", &RepresentationResult::shuffled)
-      .def_ro("change", &RepresentationResult::change);
+      .def_ro("change", &RepresentationResult::change)
+      .def_ro("simulated", &RepresentationResult::simulated)
+      .def_ro("intervals", &RepresentationResult::intervals)
+      .def_ro("permutation", &RepresentationResult::permutation)
+      .def_ro("joint_geometry", &RepresentationResult::joint_geometry)
+      .def_ro("capacity_by_size", &RepresentationResult::capacity_by_size)
+      .def_ro("global_dimension", &RepresentationResult::global_dimension)
+      .def_ro("few_shot", &RepresentationResult::few_shot)
+      .def_ro("one_versus_rest", &RepresentationResult::one_versus_rest)
+      .def_ro("pairwise", &RepresentationResult::pairwise);
   nb::class_<AnalysisResult>(module, "AnalysisResult")
       .def_ro("representations", &AnalysisResult::representations)
       .def_ro("samples_per_class", &AnalysisResult::samples_per_class)

@@ -12,6 +12,15 @@ NB_MODULE(_core, module) {
   bind_capacity(module);
   bind_mean_field(module);
   bind_simulated_capacity(module);
+  bind_estimates(module);
+  bind_dichotomies(module);
+  bind_joint_geometry(module);
+  bind_global_dimension(module);
+  bind_few_shot(module);
+  bind_permutation_test(module);
+  bind_capacity_by_size(module);
+  bind_intervals(module);
+  bind_contrast(module);
   bind_analysis(module);
   bind_capacity_change(module);
   bind_cone(module);

@@ -27,7 +27,14 @@ void bind_simulated_capacity(nb::module_& module) {
       .def_ro("decisions", &SimulationResult::decisions)
       .def_ro("conflicting_rows", &SimulationResult::conflicting_rows)
       .def_ro("options", &SimulationResult::options);
+  nb::class_<Balls>(module, "Balls")
+      .def(nb::init<>())
+      .def_rw("kappa", &Balls::kappa)
+      .def_rw("radius", &Balls::radius)
+      .def_rw("dimension", &Balls::dimension)
+      .def_rw("classes", &Balls::classes);
   module.def("simulated_capacity", &simulated_capacity, ReleaseGil());
+  module.def("simulated_ball_capacity", &simulated_ball_capacity, ReleaseGil());
 }
 
 }  // namespace popgeom::bindings

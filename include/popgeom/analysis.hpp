@@ -6,34 +6,34 @@
 #include <string>
 #include <vector>
 
-#include "popgeom/capacity.hpp"
-#include "popgeom/mean_field.hpp"
+#include "popgeom/capacity_by_size.hpp"
+#include "popgeom/dichotomies.hpp"
+#include "popgeom/estimates.hpp"
+#include "popgeom/few_shot.hpp"
+#include "popgeom/global_dimension.hpp"
+#include "popgeom/intervals.hpp"
+#include "popgeom/joint_geometry.hpp"
+#include "popgeom/permutation_test.hpp"
+#include "popgeom/simulated_capacity.hpp"
 
 namespace popgeom {
 
-struct Representation {
-  std::string name;
-  Population population;
-  Classes classes;
-};
-
-struct AnalysisOptions {
-  std::uint64_t seed = 0;
+struct AnalysisOptions : EstimatorOptions {
   // Cuts every class to at most this many rows. None: all rows or, if that leaves a representation
   // inseparable, the most at which nine dichotomies in ten are separable in every one.
   std::optional<Index> samples_per_class;
   // The same analysis with the labels permuted, which doubles the time.
   bool shuffled = true;
-  // As in CapacityOptions and MeanFieldOptions.
-  double precision = CapacityOptions().precision;
-  double kappa = MeanFieldOptions().kappa;
-  Index draws = MeanFieldOptions().draws;
-  std::optional<Index> rank;
-};
-
-struct Estimates {
-  CapacityResult capacity;
-  MeanFieldResult mean_field;
+  // Costlier measures, each filling the result's field of the same name.
+  bool simulated = false;
+  bool intervals = false;
+  bool permutation = false;
+  bool joint_geometry = false;
+  bool capacity_by_size = false;
+  bool global_dimension = false;
+  bool few_shot = false;
+  bool one_versus_rest = false;
+  bool pairwise = false;
 };
 
 // After less before. Both are estimated on the same draws, so the Monte Carlo errors are the
@@ -61,6 +61,15 @@ struct RepresentationResult : Estimates {
   std::optional<Estimates> shuffled;
   // From the first representation, which has none.
   std::optional<Change> change;
+  std::optional<SimulationResult> simulated;
+  std::optional<Intervals> intervals;
+  std::optional<PermutationTest> permutation;
+  std::optional<JointGeometry> joint_geometry;
+  std::optional<CapacityBySize> capacity_by_size;
+  std::optional<GlobalDimension> global_dimension;
+  std::optional<FewShot> few_shot;
+  std::optional<DichotomyResult> one_versus_rest;
+  std::optional<DichotomyResult> pairwise;
 };
 
 struct AnalysisResult {

@@ -45,4 +45,17 @@ struct SimulationResult {
 SimulationResult simulated_capacity(const Population& population, const Classes& classes,
                                     const SimulationOptions& options = {}, const Job& job = Job());
 
+// Exact balls with random centres and axes, which sampled points would under-fill.
+struct Balls {
+  double kappa = 0;
+  double radius = 1;  // Relative to the centres' length.
+  Index dimension = 1;
+  // More come nearer to the theory's limit, and take longer.
+  Index classes = 20;
+};
+
+// The check on ball_capacity().
+SimulationResult simulated_ball_capacity(const Balls& balls, const SimulationOptions& options = {},
+                                         const Job& job = Job());
+
 }  // namespace popgeom

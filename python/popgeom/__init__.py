@@ -9,12 +9,21 @@ if TYPE_CHECKING:
     from popgeom._capacity import capacity as capacity
     from popgeom._capacity import mean_field as mean_field
     from popgeom._capacity import point_capacity as point_capacity
+    from popgeom._capacity import simulated_ball_capacity as simulated_ball_capacity
     from popgeom._capacity import simulated_capacity as simulated_capacity
     from popgeom._compare import compare as compare
     from popgeom._compare import compare_sequence as compare_sequence
     from popgeom._compare import nearest_neighbors as nearest_neighbors
     from popgeom._compare import neighbor_purity as neighbor_purity
+    from popgeom._contrast import contrast as contrast
+    from popgeom._geometry import dichotomy_capacity as dichotomy_capacity
+    from popgeom._geometry import few_shot as few_shot
+    from popgeom._geometry import global_dimension as global_dimension
+    from popgeom._geometry import joint_geometry as joint_geometry
     from popgeom._population import Population as Population
+    from popgeom._uncertainty import capacity_by_size as capacity_by_size
+    from popgeom._uncertainty import intervals as intervals
+    from popgeom._uncertainty import permutation_test as permutation_test
     from popgeom.activations import Activations as Activations
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
     from popgeom.report.saved import load as load
@@ -27,6 +36,15 @@ _MODULE_OF = {
     "compare_sequence": "_compare",
     "nearest_neighbors": "_compare",
     "neighbor_purity": "_compare",
+    "few_shot": "_geometry",
+    "global_dimension": "_geometry",
+    "dichotomy_capacity": "_geometry",
+    "joint_geometry": "_geometry",
+    "permutation_test": "_uncertainty",
+    "capacity_by_size": "_uncertainty",
+    "intervals": "_uncertainty",
+    "simulated_ball_capacity": "_capacity",
+    "contrast": "_contrast",
     "ball_capacity": "_capacity",
     "point_capacity": "_capacity",
     "simulated_capacity": "_capacity",

@@ -1,5 +1,6 @@
 """The whole analysis of one or more representations."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from popgeom.io.gather import gather
 from popgeom.layouts.arrange import arrange
 from popgeom.layouts.missing import suggesting_drop_nan
 from popgeom.layouts.options import Layout
-from popgeom.results.analysis import Analysis
+from popgeom.results.analysis import FURTHER_MEASURES, Analysis
 
 _DEFAULTS = _core.AnalysisOptions()
 
@@ -20,6 +21,7 @@ def analyze(
     labels: Any = None,
     *,
     samples_per_class: int | None = None,
+    also: str | Sequence[str] = (),
     shuffled: bool = _DEFAULTS.shuffled,
     precision: float = _DEFAULTS.precision,
     kappa: float = _DEFAULTS.kappa,
@@ -36,6 +38,9 @@ def analyze(
     several with the same rows. If one is inseparable, classes are cut to the largest size at which
     all are separable. `layout` takes the fields of `pg.io.Layout`, among them `data`, `time_axis`
     with `window` and `step`, `unit_groups`, `split_by`, `zscore` and `drop_nan`.
+
+    `also` names costlier measures to add, or "all": simulated, intervals, permutation,
+    joint_geometry, capacity_by_size, global_dimension, few_shot, one_versus_rest, pairwise.
     """
     options = fill(
         _core.AnalysisOptions(),
@@ -46,6 +51,7 @@ def analyze(
         draws=draws,
         rank=native_rank(rank),
         seed=seed,
+        **dict.fromkeys(_further_measures(also), True),
     )
     arrangement, notes = Layout.of(layout), list[str]()
     recordings = gather(representations, labels, arrangement, notes)
@@ -66,3 +72,13 @@ def analyze(
         for estimates, one in zip(result.representations, arranged, strict=True)
     ]
     return replace(result, representations=placed, notes=list(dict.fromkeys(map(str, notes))))
+
+
+def _further_measures(also: str | Sequence[str]) -> Sequence[str]:
+    words = ",".join([also] if isinstance(also, str) else also).replace("-", "_")
+    names = words.replace(",", " ").split()
+    if unknown := [name for name in names if name not in (*FURTHER_MEASURES, "all")]:
+        raise ValueError(
+            f"also takes all or any of {', '.join(FURTHER_MEASURES)}; not {unknown[0]}"
+        )
+    return FURTHER_MEASURES if "all" in names else names

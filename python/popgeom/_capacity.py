@@ -1,14 +1,19 @@
 """The three capacity estimators, and the closed forms."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from popgeom import _core
 from popgeom._inputs import labelled
-from popgeom._job import Progress, fill, job
+from popgeom._job import NativeOptions, Progress, fill, job
 from popgeom.results.capacity import Capacity, MeanField, SimulatedCapacity
+from popgeom.results.record import plain
 
 Rank = int | Literal["auto"]
 
+ESTIMATOR_OPTIONS = ("seed", "precision", "kappa", "draws", "rank")
+
+_BALLS = _core.Balls()
 _JOINT = _core.CapacityOptions()
 _MEAN_FIELD = _core.MeanFieldOptions()
 _SIMULATION = _core.SimulationOptions()
@@ -16,6 +21,13 @@ _SIMULATION = _core.SimulationOptions()
 
 def native_rank(rank: Rank) -> int | None:
     return None if rank == "auto" else rank
+
+
+def estimator_options(options: NativeOptions, given: dict[str, Any]) -> NativeOptions:
+    """Fills the fields that every analysis shares."""
+    if unknown := [name for name in given if name not in ESTIMATOR_OPTIONS]:
+        raise TypeError(f"there is no option {unknown[0]}")
+    return fill(options, **given | {"rank": native_rank(given.get("rank", "auto"))})
 
 
 def capacity(
@@ -84,6 +96,26 @@ def simulated_capacity(
     with job(threads, progress, "Simulated capacity") as work:
         native = _core.simulated_capacity(population, named.classes, options, work)
     return SimulatedCapacity.build(native)
+
+
+def simulated_ball_capacity(
+    kappa: float,
+    radius: float,
+    dimension: int,
+    classes: int = _BALLS.classes,
+    seed: int = _SIMULATION.seed,
+    *,
+    precision: float = _SIMULATION.precision,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> SimulatedCapacity:
+    """Simulated capacity of exact balls with random centres and axes: see `ball_capacity`."""
+    balls = fill(_core.Balls(), kappa=kappa, radius=radius, dimension=dimension, classes=classes)
+    options = fill(_core.SimulationOptions(), seed=seed, precision=precision)
+    with job(threads, progress, "Simulating balls") as work:
+        result = SimulatedCapacity.build(_core.simulated_ball_capacity(balls, options, work))
+    conventions = "Centres and axes are Gaussian, and hyperplanes pass through the origin."
+    return replace(result, options=result.options | plain(balls), conventions=conventions)
 
 
 def point_capacity(kappa: float = 0) -> float:

@@ -4,8 +4,8 @@
 #include "analysis/class_size.hpp"
 #include "analysis/combine.hpp"
 #include "analysis/estimate.hpp"
-#include "capacity/geometry.hpp"
-#include "capacity/joint.hpp"
+#include "analysis/further_measures.hpp"
+#include "capacity/frame.hpp"
 #include "core/check.hpp"
 #include "stats/summary.hpp"
 
@@ -25,16 +25,12 @@ void naming(const Representation& one, bool several, const Action& action) {
 
 void validate(const std::vector<Representation>& representations, const AnalysisOptions& options) {
   require(!representations.empty(), "there is nothing to analyse: the input is empty");
-  validate(capacity_options(options));
-  validate(mean_field_options(options));
+  validate(options);
   require(options.samples_per_class.value_or(1) >= 1, "samples_per_class must be at least 1");
   for (const Representation& one : representations) {
     naming(one, representations.size() > 1,
            [&] { one.classes.require_rows(one.population.rows()); });
-    require(one.classes.count() == representations[0].classes.count(),
-            "capacities compare only at equal numbers of classes, but ", one.name, " has ",
-            one.classes.count(), " and ", representations[0].name, " has ",
-            representations[0].classes.count());
+    require_equal_classes(one, representations[0]);
   }
 }
 
@@ -73,22 +69,24 @@ AnalysisResult analyze(const std::vector<Representation>& representations,
 
   std::optional<Index> size = options.samples_per_class;
   if (size >= result.samples_per_class_available) size.reset();
-  const Job half = job.part((1 - reading) / (options.shuffled ? 2 : 1));
+  // For progress, each further measure counts as several plain analyses.
+  const Index further = 5 * further_measure_count(options);
+  const Job pass = job.part((1 - reading) * ratio(1, further + (options.shuffled ? 2 : 1)));
   std::vector<Estimates> real;
   if (options.samples_per_class) {
-    real = estimate(read, size, false, options, half);
+    real = estimate(read, size, false, options, pass);
   } else {
-    real = estimate_while_separable(read, options, half);
+    real = estimate_while_separable(read, options, pass);
     if (const Index done = std::ssize(real); done < count) {
       // The one that failed goes first, since it is likeliest to set the size.
       std::vector<Representation> order = read;
       std::swap(order[0], order[done]);
       size = largest_separable_size(order, result.samples_per_class_available, options.seed, job);
-      real = estimate(read, size, false, options, half.part(ratio(count - done, count)));
+      real = estimate(read, size, false, options, pass.part(ratio(count - done, count)));
     }
   }
   const std::vector<Estimates> shuffled =
-      options.shuffled ? estimate(read, size, true, options, half) : std::vector<Estimates>();
+      options.shuffled ? estimate(read, size, true, options, pass) : std::vector<Estimates>();
 
   result.samples_per_class = size.value_or(result.samples_per_class_available);
   result.subsets = size ? kSubsets : 1;
@@ -97,6 +95,8 @@ AnalysisResult analyze(const std::vector<Representation>& representations,
         real[k], read[k].name, read[k].population.rows(), read[k].population.features()});
     if (options.shuffled) one.shuffled = shuffled[k];
     if (k > 0) one.change = change_between(real[0], real[k]);
+    add_further_measures(representations[k], read[k], size, options, one,
+                         pass.part(ratio(further, count)));
   }
   return result;
 }

@@ -55,19 +55,4 @@ std::optional<Index> largest_separable_size(std::span<const Representation> repr
   return size;
 }
 
-void for_each_problem(const Job& job, Index count, std::span<const Representation> representations,
-                      std::optional<Index> samples_per_class,
-                      const std::function<void(Index)>& task) {
-  const auto small = [&](const Representation& one) {
-    const Index rows = std::min(
-        one.classes.rows(), one.classes.count() * samples_per_class.value_or(one.classes.rows()));
-    return rows * std::min(rows, one.population.features()) < 2'000'000;
-  };
-  if (count >= 2 * Index{job.threads()} && std::ranges::all_of(representations, small)) {
-    job.parallel_for(count, task);
-    return;
-  }
-  for (Index i = 0; i < count; ++i) task(i);
-}
-
 }  // namespace popgeom

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "popgeom/analysis.hpp"
+#include "popgeom/estimates.hpp"
 
 namespace popgeom {
 
@@ -20,10 +20,5 @@ Representation cut(const Representation& whole, Index samples_per_class, std::ui
 // representation. None if even one sample of each class is too many.
 std::optional<Index> largest_separable_size(std::span<const Representation> representations,
                                             Index too_many, std::uint64_t seed, const Job& job);
-
-// Small problems gain more from running side by side than from threads of their own.
-void for_each_problem(const Job& job, Index count, std::span<const Representation> representations,
-                      std::optional<Index> samples_per_class,
-                      const std::function<void(Index)>& task);
 
 }  // namespace popgeom

@@ -6,14 +6,26 @@
 
 #include "analysis/class_size.hpp"
 #include "analysis/combine.hpp"
+#include "capacity/geometry.hpp"
+#include "capacity/joint.hpp"
 #include "core/random.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
 namespace {
 
+CapacityOptions capacity_options(const EstimatorOptions& options) {
+  return {.seed = options.seed, .precision = options.precision};
+}
+
+MeanFieldOptions mean_field_options(const EstimatorOptions& options) {
+  return {
+      .seed = options.seed, .kappa = options.kappa, .draws = options.draws, .rank = options.rank};
+}
+
 Estimates estimate_one(const Representation& whole, std::optional<Index> samples_per_class,
-                       Index subset, bool shuffle, const AnalysisOptions& options, const Job& job) {
+                       Index subset, bool shuffle, const EstimatorOptions& options,
+                       const Job& job) {
   CapacityOptions joint = capacity_options(options);
   MeanFieldOptions theory = mean_field_options(options);
   Representation part =
@@ -43,22 +55,30 @@ Estimates estimate_one(const Representation& whole, std::optional<Index> samples
 
 }  // namespace
 
-CapacityOptions capacity_options(const AnalysisOptions& options) {
-  return {.seed = options.seed, .precision = options.precision};
+void validate(const EstimatorOptions& options) {
+  validate(capacity_options(options));
+  validate(mean_field_options(options));
 }
 
-MeanFieldOptions mean_field_options(const AnalysisOptions& options) {
-  return {
-      .seed = options.seed, .kappa = options.kappa, .draws = options.draws, .rank = options.rank};
+void require_equal_classes(const Representation& one, const Representation& other) {
+  require(one.classes.count() == other.classes.count(),
+          "capacities compare only at equal numbers of classes, but ", one.name, " has ",
+          one.classes.count(), " and ", other.name, " has ", other.classes.count());
 }
 
 std::vector<Estimates> estimate(std::span<const Representation> representations,
                                 std::optional<Index> samples_per_class, bool shuffle,
-                                const AnalysisOptions& options, const Job& job) {
+                                const EstimatorOptions& options, const Job& job) {
   const Index subsets = samples_per_class ? kSubsets : 1;
   const Index count = std::ssize(representations) * subsets;
   std::vector<Estimates> parts(count);
-  for_each_problem(job, count, representations, samples_per_class, [&](Index k) {
+  Index size = 0;
+  for (const auto& [name, population, classes] : representations) {
+    const Index rows =
+        classes.count() * std::min(classes.largest(), samples_per_class.value_or(classes.rows()));
+    size = std::max(size, problem_size(rows, population.features()));
+  }
+  for_each_problem(job, count, size, [&](Index k) {
     parts[k] = estimate_one(representations[k / subsets], samples_per_class, k % subsets, shuffle,
                             options, job.part(ratio(1, count)));
   });
@@ -69,7 +89,7 @@ std::vector<Estimates> estimate(std::span<const Representation> representations,
 }
 
 std::vector<Estimates> estimate_while_separable(std::span<const Representation> representations,
-                                                const AnalysisOptions& options, const Job& job) {
+                                                const EstimatorOptions& options, const Job& job) {
   std::vector<Estimates> results;
   const Job each = job.part(ratio(1, std::ssize(representations)));
   for (const auto& [name, population, classes] : representations) {

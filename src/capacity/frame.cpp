@@ -14,13 +14,6 @@
 namespace popgeom {
 namespace {
 
-// Raises each floor, which starts at the rounding of the input, to that of the products.
-void raise_to_resolution(std::vector<double>& floors, MatrixView<const double> products) {
-  double largest = 0;
-  for (Index i = 0; i < products.rows; ++i) largest = std::max(largest, products(i, i));
-  for (double& floor : floors) floor = std::max(floor, kSquaredResolution * largest);
-}
-
 void fill_from_products(InnerProducts products, Frame& frame, const Job& job) {
   const MatrixView<double> gram = products.gram;
   const std::vector<double> weights = frame.weights;
@@ -96,6 +89,12 @@ void fill_from_features(const Population& population, Frame& frame, const Job& j
 }
 
 }  // namespace
+
+void raise_to_resolution(std::vector<double>& floors, MatrixView<const double> products) {
+  double largest = 0;
+  for (Index i = 0; i < products.rows; ++i) largest = std::max(largest, products(i, i));
+  for (double& floor : floors) floor = std::max(floor, kSquaredResolution * largest);
+}
 
 void subtract_mean(MatrixView<double> points, std::span<const double> weights, const Job& job) {
   job.parallel_ranges(points.cols, 256, [&](Index first, Index count) {

@@ -38,6 +38,9 @@ inline double reading_share(const Population& population) {
   return features / (features + 2e4);
 }
 
+// Raises each floor, which starts at the rounding of the input, to that of the products.
+void raise_to_resolution(std::vector<double>& floors, MatrixView<const double> products);
+
 // Subtracts the weighted mean of the rows from each.
 void subtract_mean(MatrixView<double> points, std::span<const double> weights, const Job& job);
 

@@ -24,7 +24,7 @@ void validate(const CapacityOptions& options) {
 }
 
 Index draws_needed(Index done, double relative_error, double precision) {
-  if (relative_error <= precision) return done;
+  if (relative_error <= precision || std::isinf(precision)) return done;
   // An undefined error means that every value so far was zero.
   const double growth = std::isnan(relative_error) ? 2 : 1.05 * square(relative_error / precision);
   const auto wanted = static_cast<Index>(std::min(static_cast<double>(done) * growth, 1e9));
@@ -102,6 +102,15 @@ CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const J
   }
   result.conflicting_rows = frame.conflicting_rows;
   return result;
+}
+
+void for_each_problem(const Job& job, Index count, Index size,
+                      const std::function<void(Index)>& task) {
+  if (count >= 2 * Index{job.threads()} && size < 2'000'000) {
+    job.parallel_for(count, task);
+    return;
+  }
+  for (Index i = 0; i < count; ++i) task(i);
 }
 
 CapacityResult capacity(const Population& population, const Classes& classes,

@@ -28,4 +28,12 @@ CapacityResult capacity_from(std::vector<double> dimensions, Index classes, Inde
 // draws would show that about as quickly.
 bool plainly_inseparable(const Frame& frame, std::uint64_t seed, const Job& job);
 
+// The numbers in a frame.
+inline Index problem_size(Index rows, Index features) { return rows * std::min(rows, features); }
+
+// Small problems gain more from running side by side. Large ones take turns on all threads, which
+// also bounds the memory.
+void for_each_problem(const Job& job, Index count, Index size,
+                      const std::function<void(Index)>& task);
+
 }  // namespace popgeom

@@ -54,7 +54,7 @@ JointSampler::JointSampler(Frame& frame, std::uint64_t seed, const Job& job,
     : frame_(frame),
       seed_(seed),
       fixed_signs_(std::move(fixed_signs)),
-      independent_(frame.affinely_independent()),
+      known_separable_(frame.affinely_independent() || !fixed_signs_.empty()),
       cone_(std::move(frame.points), ConeMethod::kAutomatic, job) {}
 
 Index JointSampler::batch_limit() const {
@@ -79,7 +79,7 @@ JointDraws JointSampler::draw(Index first, Index count, const Job& job) {
     }
   });
   draws.projections = cone_.project(draws.targets, draws.signs, job);
-  if (independent_) std::ranges::fill(draws.projections.separated, 1);
+  if (known_separable_) std::ranges::fill(draws.projections.separated, 1);
   settle(points, draws.signs, draws.projections.separated, job);
   return draws;
 }

@@ -27,7 +27,8 @@ struct JointDraws {
 
 class JointSampler {
  public:
-  // Takes the frame's points. With `fixed_signs`, one for each point, only the vector is drawn.
+  // Takes the frame's points. With `fixed_signs`, one for each point and known to be separable,
+  // only the vector is drawn.
   JointSampler(Frame& frame, std::uint64_t seed, const Job& job,
                std::vector<double> fixed_signs = {});
 
@@ -40,7 +41,7 @@ class JointSampler {
   const Frame& frame_;
   std::uint64_t seed_;
   std::vector<double> fixed_signs_;
-  bool independent_;
+  bool known_separable_;
   Cone cone_;
 };
 

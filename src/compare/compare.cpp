@@ -241,10 +241,11 @@ void add_capacity(std::span<Comparison> results, std::span<const Stage> stages,
                   const Classes& classes, const CompareOptions& options, const Job& job) {
   std::vector<Representation> all;
   for (const auto& [name, population] : stages) all.push_back({name, population, classes});
-  const AnalysisResult found = analyze(
-      all,
-      {.seed = options.seed, .samples_per_class = options.samples_per_class, .shuffled = false},
-      job);
+  AnalysisOptions settings;
+  settings.seed = options.seed;
+  settings.samples_per_class = options.samples_per_class;
+  settings.shuffled = false;
+  const AnalysisResult found = analyze(all, settings, job);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const RepresentationResult& later = found.representations[i + 1];
     results[i].capacity = {later.change.value_or(Change()), found.representations[0], later,

@@ -126,4 +126,31 @@ std::vector<double> symmetric_eigen(MatrixView<double> matrix) {
   return values;
 }
 
+// LAPACK's own blocked reduction, taken panel by panel so that a long one can be cancelled.
+std::vector<double> symmetric_eigenvalues(MatrixView<double> matrix,
+                                          const std::function<void()>& pause) {
+  static void* const reduce_panel = blas_routine("dlatrd");
+  static void* const update = blas_routine("dsyr2k");
+  static void* const solve_tridiagonal = blas_routine("dsterf");
+  constexpr int kPanel = 16;
+  const int n = narrow(matrix.rows);
+  std::vector<double> diagonal(n), off_diagonal(n), reflectors(n);
+  Matrix<double> work(kPanel, n);
+  for (int i = 0; i < n; i += kPanel) {
+    const int width = std::min(kPanel, n - i);
+    call(reduce_panel, 'L', n - i, width, &matrix(i, i), leading(matrix), &off_diagonal[i],
+         &reflectors[i], work.data(), n);
+    if (i + width < n) {
+      call(update, 'L', 'N', n - i - width, width, -1.0, &matrix(i, i + width), leading(matrix),
+           work.data() + width, n, 1.0, &matrix(i + width, i + width), leading(matrix));
+    }
+    for (int j = i; j < i + width; ++j) diagonal[j] = matrix(j, j);
+    pause();
+  }
+  int info = 0;
+  call(solve_tridiagonal, n, diagonal.data(), off_diagonal.data(), &info);
+  if (info != 0) throw std::runtime_error("an eigendecomposition did not converge");
+  return diagonal;
+}
+
 }  // namespace popgeom

@@ -1,6 +1,7 @@
 // BLAS and LAPACK on row-major views, on the calling thread. products.hpp has the threaded forms.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -61,5 +62,10 @@ void cholesky_solve(MatrixView<const double> factor, std::span<double> x);
 // The eigenvalues, ascending, of the symmetric matrix in the lower triangle. The eigenvectors
 // replace the matrix, one in each row.
 std::vector<double> symmetric_eigen(MatrixView<double> matrix);
+
+// The eigenvalues alone, ascending, of a whole symmetric matrix, which is overwritten. `pause` is
+// called every few columns.
+std::vector<double> symmetric_eigenvalues(MatrixView<double> matrix,
+                                          const std::function<void()>& pause);
 
 }  // namespace popgeom

@@ -6,7 +6,10 @@
 
 #define POPGEOM_ROUTINES(X) \
   X(dgemm)                  \
-  X(sgemm) X(dsyrk) X(ssyrk) X(dtrsm) X(strsm) X(dpotrf) X(spotrf) X(dgemv) X(dtrsv) X(dsyevd)
+  X(sgemm)                  \
+  X(dsyrk)                  \
+  X(ssyrk)                  \
+  X(dtrsm) X(strsm) X(dpotrf) X(spotrf) X(dgemv) X(dtrsv) X(dsyevd) X(dlatrd) X(dsyr2k) X(dsterf)
 
 // Only the addresses are taken here; blas.cpp knows the arguments.
 #define POPGEOM_DECLARE(name) extern "C" void name##_();

@@ -83,8 +83,8 @@ struct Admm::Draw {
 
 Admm::Admm(MatrixView<const double> directions, const Job& job)
     : directions_(directions),
- resolvent_(directions, job),
- only_ranking_(directions.rows > 8 * directions.cols) {}
+      resolvent_(directions, job),
+      only_ranking_(directions.rows > 8 * directions.cols) {}
 
 void Admm::set_penalty(double rho, std::vector<Draw>& draws, const Job& job) {
   while (!resolvent_.factor(rho, job)) rho *= 4;

@@ -35,7 +35,8 @@ class Admm {
   MatrixView<const double> directions_;
   Resolvent resolvent_;
   double rho_ = 0;
-  // Where few of the points matter, or the last batch failed, a few steps pick them out for the exact solver.
+  // Where few of the points matter, or the last batch failed, a few steps pick them out for the
+  // exact solver.
   bool only_ranking_;
 };
 

@@ -9,6 +9,7 @@ import typer
 import popgeom
 from popgeom.cli.analyze import analyze
 from popgeom.cli.compare import compare
+from popgeom.cli.contrast import contrast
 from popgeom.cli.extract import extract
 from popgeom.cli.inspect import inspect
 from popgeom.cli.report import report
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(analyze)
 app.command()(compare)
+app.command()(contrast)
 app.command()(inspect)
 app.command()(report)
 app.command()(extract)

@@ -21,6 +21,14 @@ def analyze(
     samples_per_class: Annotated[
         int | None, typer.Option(metavar="M", help="Cut every class to at most this many rows.")
     ] = None,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,...",
+            help="Costlier measures to add: simulated, intervals, permutation, joint-geometry, "
+            "capacity-by-size, global-dimension, few-shot, one-versus-rest, pairwise, or all.",
+        ),
+    ] = None,
     shuffled: Annotated[
         bool | None,
         typer.Option(
@@ -68,6 +76,7 @@ def analyze(
     # What is not given takes the library's default.
     options: dict[str, Any] = {
         "samples_per_class": samples_per_class,
+        "also": also,
         "shuffled": shuffled,
         "precision": precision,
         "kappa": kappa,

@@ -4,34 +4,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from popgeom._labels import Label
-from popgeom.results.capacity import Capacity, MeanField
+from popgeom.results.capacity import SimulatedCapacity
+from popgeom.results.estimates import CapacityBySize, Estimates
+from popgeom.results.geometry import Dichotomies, FewShot, GlobalDimension, JointGeometry
 from popgeom.results.record import Record
 from popgeom.results.result import Result
-from popgeom.results.text import number, printable, table, with_error
+from popgeom.results.text import printable, table
+from popgeom.results.uncertainty import Intervals, PermutationTest
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Estimates(Record):
-    capacity: Capacity
-    mean_field: MeanField
-
-    def columns(self) -> dict[str, Any]:
-        theory = self.mean_field.scalars()
-        prefixed = ("capacity", "capacity_mc_se", "rank")
-        return self.capacity.scalars() | {
-            f"mean_field_{name}" if name in prefixed else name: v for name, v in theory.items()
-        }
-
-    def cells(self) -> dict[str, str]:
-        theory = self.mean_field
-        return {
-            "joint capacity": self.capacity.brief(),
-            "mean-field capacity": with_error(theory.capacity, theory.capacity_mc_se),
-            "radius": with_error(theory.radius, theory.radius_mc_se),
-            "dimension": with_error(theory.dimension, theory.dimension_mc_se),
-            "centre correlation": number(theory.center_correlation),
-            "absolute centre correlation": number(theory.center_correlation_abs),
-        }
+FURTHER_MEASURES = (
+    "simulated",
+    "intervals",
+    "permutation",
+    "joint_geometry",
+    "capacity_by_size",
+    "global_dimension",
+    "few_shot",
+    "one_versus_rest",
+    "pairwise",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,6 +51,20 @@ class Representation(Estimates):
     features: int
     shuffled: Estimates | None
     change: Change | None  # From the first representation.
+    # The costlier measures, each present where `also` asked for it.
+    simulated: SimulatedCapacity | None = None
+    intervals: Intervals | None = None
+    permutation: PermutationTest | None = None
+    joint_geometry: JointGeometry | None = None
+    capacity_by_size: CapacityBySize | None = None
+    global_dimension: GlobalDimension | None = None
+    few_shot: FewShot | None = None
+    one_versus_rest: Dichotomies | None = None
+    pairwise: Dichotomies | None = None
+
+    def further(self) -> dict[str, Result]:
+        found = {name: getattr(self, name) for name in FURTHER_MEASURES}
+        return {name: result for name, result in found.items() if result is not None}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -100,7 +105,12 @@ class Analysis(Result):
     def summary(self) -> str:
         body = self._by_representation() if len(self.representations) > 1 else self._by_measure()
         errors = "± is the Monte Carlo standard error, which leaves out sampling error."
-        return "\n".join([self.design(), "", table(body), "", errors, *self.remarks()])
+        lines = [self.design(), "", table(body), "", errors, *self.remarks()]
+        for one in self.representations:
+            if one.further() and len(self.representations) > 1:
+                lines += ["", f"{printable(one.name)}:"]
+            lines += [f"\n{result.summary()}" for result in one.further().values()]
+        return "\n".join(lines)
 
     def _by_measure(self) -> list[list[str]]:
         only = self.representations[0]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from popgeom.results.analysis import Change, Estimates
+from popgeom.results.analysis import Change
+from popgeom.results.estimates import Estimates
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields
 from enum import Enum
 from functools import cache, partial
+from inspect import getmembers, isdatadescriptor
 from types import NoneType, UnionType
 from typing import Any, Self, Union, get_args, get_origin, get_type_hints
 
@@ -67,8 +68,8 @@ def _convert(hint: Any, value: Any, given: dict[str, Any]) -> Any:
 
 
 def _struct_fields(struct: Any) -> dict[str, Any]:
-    members = vars(type(struct)).items()
-    return {name: getattr(struct, name) for name, kind in members if isinstance(kind, property)}
+    members = getmembers(type(struct), isdatadescriptor)
+    return {name: getattr(struct, name) for name, _ in members if not name.startswith("_")}
 
 
 def plain(value: Any) -> Any:

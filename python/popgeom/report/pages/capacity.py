@@ -8,8 +8,8 @@ from typing import Any
 from popgeom.plots import capacity as plots
 from popgeom.report.document import Cell, Document, Plot, Section, Table, page
 from popgeom.report.wording import MONTE_CARLO, counted, digits
-from popgeom.results.analysis import Estimates
 from popgeom.results.capacity import Capacity, JointEstimate, MeanField, SimulatedCapacity
+from popgeom.results.estimates import Estimates
 from popgeom.results.result import Result
 from popgeom.results.text import with_error
 

@@ -32,8 +32,8 @@ from popgeom.report.wording import (
     pointer_to,
     signed,
 )
-from popgeom.results.analysis import Estimates
 from popgeom.results.compare import Comparison, ComparisonSequence
+from popgeom.results.estimates import Estimates
 from popgeom.results.text import with_error
 
 _OVER_CLASSES = "±1 standard error over classes"

@@ -1,0 +1,41 @@
+// contrast.hpp.
+#include "popgeom/contrast.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_contrast(nb::module_& module) {
+  nb::class_<ContrastOptions, EstimatorOptions>(module, "ContrastOptions")
+      .def(nb::init<>())
+      .def_rw("paired", &ContrastOptions::paired)
+      .def_rw("folds", &ContrastOptions::folds)
+      .def_rw("permutations", &ContrastOptions::permutations)
+      .def_rw("level", &ContrastOptions::level);
+  nb::class_<Difference>(module, "Difference")
+      .def_ro("a", &Difference::a)
+      .def_ro("b", &Difference::b)
+      .def_ro("difference", &Difference::difference)
+      .def_ro("se", &Difference::se)
+      .def_ro("low", &Difference::low)
+      .def_ro("high", &Difference::high)
+      .def_ro("p", &Difference::p)
+      .def_ro("p_corrected", &Difference::p_corrected);
+  nb::class_<ContrastBin>(module, "ContrastBin")
+      .def_ro("capacity", &ContrastBin::capacity)
+      .def_ro("mean_field_capacity", &ContrastBin::mean_field_capacity)
+      .def_ro("radius", &ContrastBin::radius)
+      .def_ro("dimension", &ContrastBin::dimension)
+      .def_ro("name", &ContrastBin::name);
+  nb::class_<Contrast>(module, "Contrast")
+      .def_ro("bins", &Contrast::bins)
+      .def_ro("recordings_are_replicates", &Contrast::recordings_are_replicates)
+      .def_ro("replicates_a", &Contrast::replicates_a)
+      .def_ro("replicates_b", &Contrast::replicates_b)
+      .def_ro("samples_per_class", &Contrast::samples_per_class)
+      .def_ro("least_p", &Contrast::least_p)
+      .def_ro("options", &Contrast::options);
+  module.def("contrast", &contrast, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

@@ -1,0 +1,23 @@
+// few_shot.hpp.
+#include "popgeom/few_shot.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_few_shot(nb::module_& module) {
+  nb::class_<FewShotOptions>(module, "FewShotOptions")
+      .def(nb::init<>())
+      .def_rw("shots", &FewShotOptions::shots);
+  nb::class_<FewShot>(module, "FewShot")
+      .def_prop_ro("snr", matrix_getter(&FewShot::snr))
+      .def_prop_ro("error", matrix_getter(&FewShot::error))
+      .def_prop_ro("signal", matrix_getter(&FewShot::signal))
+      .def_ro("dimension", &FewShot::dimension)
+      .def_ro("mean_snr", &FewShot::mean_snr)
+      .def_ro("mean_error", &FewShot::mean_error)
+      .def_ro("options", &FewShot::options);
+  module.def("few_shot", &few_shot, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

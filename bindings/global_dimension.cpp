@@ -1,0 +1,20 @@
+// global_dimension.hpp.
+#include "popgeom/global_dimension.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_global_dimension(nb::module_& module) {
+  nb::class_<GlobalDimensionOptions>(module, "GlobalDimensionOptions")
+      .def(nb::init<>())
+      .def_rw("variance_share", &GlobalDimensionOptions::variance_share);
+  nb::class_<GlobalDimension>(module, "GlobalDimension")
+      .def_ro("participation_ratio", &GlobalDimension::participation_ratio)
+      .def_ro("components", &GlobalDimension::components)
+      .def_ro("variances", &GlobalDimension::variances)
+      .def_ro("options", &GlobalDimension::options);
+  module.def("global_dimension", &global_dimension, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

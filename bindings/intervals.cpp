@@ -1,0 +1,35 @@
+// intervals.hpp.
+#include "popgeom/intervals.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_intervals(nb::module_& module) {
+  nb::class_<IntervalOptions, EstimatorOptions>(module, "IntervalOptions")
+      .def(nb::init<>())
+      .def_rw("fraction", &IntervalOptions::fraction)
+      .def_rw("subsamples", &IntervalOptions::subsamples)
+      .def_rw("level", &IntervalOptions::level);
+  nb::class_<Interval>(module, "Interval")
+      .def_ro("value", &Interval::value)
+      .def_ro("se", &Interval::se)
+      .def_ro("low", &Interval::low)
+      .def_ro("high", &Interval::high);
+  nb::class_<SamplingInterval>(module, "SamplingInterval")
+      .def_ro("capacity", &SamplingInterval::capacity)
+      .def_ro("mean_field_capacity", &SamplingInterval::mean_field_capacity)
+      .def_ro("radius", &SamplingInterval::radius)
+      .def_ro("dimension", &SamplingInterval::dimension)
+      .def_ro("kept", &SamplingInterval::kept)
+      .def_ro("total", &SamplingInterval::total)
+      .def_ro("undefined_reason", &SamplingInterval::undefined_reason);
+  nb::class_<Intervals>(module, "Intervals")
+      .def_ro("classes", &Intervals::classes)
+      .def_ro("samples", &Intervals::samples)
+      .def_ro("neurons", &Intervals::neurons)
+      .def_ro("options", &Intervals::options);
+  module.def("intervals", &intervals, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

@@ -1,0 +1,30 @@
+// joint_geometry.hpp.
+#include "popgeom/joint_geometry.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_joint_geometry(nb::module_& module) {
+  nb::class_<JointGeometryOptions>(module, "JointGeometryOptions")
+      .def(nb::init<>())
+      .def_rw("seed", &JointGeometryOptions::seed)
+      .def_rw("draws", &JointGeometryOptions::draws);
+  nb::class_<JointGeometry>(module, "JointGeometry")
+      .def_ro("capacity", &JointGeometry::capacity)
+      .def_ro("capacity_mc_se", &JointGeometry::capacity_mc_se)
+      .def_ro("radius", &JointGeometry::radius)
+      .def_ro("radius_mc_se", &JointGeometry::radius_mc_se)
+      .def_ro("dimension", &JointGeometry::dimension)
+      .def_ro("dimension_mc_se", &JointGeometry::dimension_mc_se)
+      .def_ro("utility", &JointGeometry::utility)
+      .def_ro("utility_mc_se", &JointGeometry::utility_mc_se)
+      .def_ro("center_alignment", &JointGeometry::center_alignment)
+      .def_ro("axis_alignment", &JointGeometry::axis_alignment)
+      .def_ro("center_axis_alignment", &JointGeometry::center_axis_alignment)
+      .def_ro("separable", &JointGeometry::separable)
+      .def_ro("options", &JointGeometry::options);
+  module.def("joint_geometry", &joint_geometry, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

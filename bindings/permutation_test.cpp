@@ -1,0 +1,21 @@
+// permutation_test.hpp.
+#include "popgeom/permutation_test.hpp"
+
+#include "bindings.hpp"
+
+namespace popgeom::bindings {
+
+void bind_permutation_test(nb::module_& module) {
+  nb::class_<PermutationOptions>(module, "PermutationOptions")
+      .def(nb::init<>())
+      .def_rw("seed", &PermutationOptions::seed)
+      .def_rw("permutations", &PermutationOptions::permutations);
+  nb::class_<PermutationTest>(module, "PermutationTest")
+      .def_ro("statistic", &PermutationTest::statistic)
+      .def_ro("p", &PermutationTest::p)
+      .def_ro("shuffled_statistics", &PermutationTest::shuffled_statistics)
+      .def_ro("options", &PermutationTest::options);
+  module.def("permutation_test", &permutation_test, ReleaseGil());
+}
+
+}  // namespace popgeom::bindings

@@ -1,0 +1,36 @@
+// Larger subsets hold the smaller ones, so the curve is smoother than its error bars.
+#include "popgeom/capacity_by_size.hpp"
+
+#include "analysis/estimate.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+
+CapacityBySize capacity_by_size(const Population& population, const Classes& classes,
+                                const SizeOptions& options, const Job& job) {
+  validate(options);
+  classes.require_rows(population.rows());
+  const Index largest = classes.largest();
+  std::vector<Index> sizes = options.sizes;
+  if (sizes.empty()) {
+    for (Index size = 1; size < largest; size *= 2) sizes.push_back(size);
+    sizes.push_back(largest);
+  }
+  Index total = 0;
+  for (const Index size : sizes) {
+    require(size >= 1 && size <= largest, "sizes must be from 1 to the largest class's ", largest,
+            ", not ", size);
+    total += size;
+  }
+  const Representation whole{"", population.condensed(job.part(0.1)), classes};
+  CapacityBySize result{.options = options};
+  for (const Index size : sizes) {
+    const auto cut_to = size < largest ? std::optional(size) : std::nullopt;
+    result.sizes.push_back(
+        {estimate({&whole, 1}, cut_to, false, options, job.part(0.9 * ratio(size, total)))[0],
+         size});
+  }
+  return result;
+}
+
+}  // namespace popgeom

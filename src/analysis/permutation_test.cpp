@@ -1,0 +1,41 @@
+// The true labelling is treated exactly as the others are, Monte Carlo noise included, so p is
+// exact.
+#include "popgeom/permutation_test.hpp"
+
+#include <cmath>
+
+#include "core/random.hpp"
+#include "popgeom/mean_field.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+
+PermutationTest permutation_test(const Population& population, const Classes& classes,
+                                 const PermutationOptions& options, const Job& job) {
+  require(options.permutations >= 1 && options.permutations <= 1'000'000,
+          "permutations must be from 1 to 1000000, not ", options.permutations);
+  classes.require_rows(population.rows());
+  const Population read = population.condensed(job.part(0.1));
+  // Enough draws in all for an error of about 1%.
+  const Index draws = std::clamp<Index>(2000 / classes.count(), 20, MeanFieldOptions().draws);
+  const Index count = options.permutations + 1;
+  std::vector<double> statistics(count);
+  job.parallel_for(count, [&](Index k) {
+    const std::uint64_t seed = derive_seed(options.seed, "permutation", k);
+    const double found =
+        mean_field(read, k == 0 ? classes : classes.shuffled(seed),
+                   {.seed = seed, .draws = draws, .rank = 0}, job.part(0.9 * ratio(1, count)))
+            .capacity;
+    // Undefined means that all centres coincide: the lowest capacity that there is.
+    statistics[k] = std::isnan(found) ? 0 : found;
+  });
+  const double observed = statistics[0];
+  return {
+      .statistic = observed,
+      .p = ratio(std::ranges::count_if(statistics, [&](double value) { return value >= observed; }),
+                 count),
+      .shuffled_statistics = {statistics.begin() + 1, statistics.end()},
+      .options = options};
+}
+
+}  // namespace popgeom
