@@ -16,6 +16,7 @@ import numpy as np
 
 import popgeom as pg
 from harness import Row, duration, timed
+from popgeom.io.gather import gather
 
 
 def formats(X, y):
@@ -65,12 +66,15 @@ def formats(X, y):
 
 
 def beside(name, path, bare_name, bare, labels=None):
-    """Ours goes on to find the labels and to look at every value for NaN."""
-    ours = peer = float("inf")
-    for _ in range(3):
-        seconds, (X, _) = timed(lambda: pg.io.read(path, labels), budget=0.15)
-        ours, peer = min(ours, seconds), min(peer, timed(lambda: bare(path), budget=0.15)[0])
-    note = f"{X.shape[0]} × {X.shape[1]}, {path.stat().st_size / 1e6:.0f} MB"
+    """The whole of `pg.io.read`, which also searches every value for NaN, and the reader alone."""
+    calls = [
+        lambda: pg.io.read(path, labels),
+        lambda: gather(path, labels, pg.io.Layout(), []),
+        lambda: bare(path),
+    ]
+    rounds = [[timed(call, budget=0.1)[0] for call in calls] for _ in range(3)]
+    ours, alone, peer = np.min(rounds, axis=0)
+    note = f"reader alone {duration(alone)}; {path.stat().st_size / 1e6:.0f} MB"
     return Row(f"Read {name}", ours, bare_name, peer, note)
 
 
