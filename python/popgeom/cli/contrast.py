@@ -6,6 +6,7 @@ import typer
 
 from popgeom.cli import inputs
 from popgeom.cli.common import Json, Seed, Threads, show
+from popgeom.cli.report import Out, write
 
 
 def contrast(
@@ -26,6 +27,7 @@ def contrast(
     data: inputs.Data = None,
     labels: inputs.LabelSource = None,
     as_json: Json = False,
+    out: Out = None,
     seed: Seed = 0,
     threads: Threads = None,
     time_axis: inputs.TimeAxis = None,
@@ -45,3 +47,4 @@ def contrast(
         files, against, labels, between=between, paired=paired, seed=seed, threads=threads, **layout
     )
     show(result, as_json)
+    write(result, out)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Title, unit, and where the value is in Estimates.
 _MEASURES = [
     ("Joint capacity", "Classes per feature", "capacity", "capacity"),
-    ("Radius", "Relative to the centre's norm", "mean_field", "radius"),
+    ("Radius", "Relative to the centre", "mean_field", "radius"),
     ("Dimension", "Effective axes per class", "mean_field", "dimension"),
     ("Mean-field capacity", "Classes per feature", "mean_field", "capacity"),
     ("Centre correlation", "Mean absolute cosine", "mean_field", "center_correlation_abs"),

@@ -38,7 +38,13 @@ def ranked_height(count: int) -> float:
     return max(2.7, 0.8 + 0.118 * count) if count <= _MOST_NAMED else 3.0
 
 
-def ranked(ax: Axes, labels: Sequence[object], values: ArrayLike, errors: ArrayLike) -> None:
+def ranked(
+    ax: Axes,
+    labels: Sequence[object],
+    values: ArrayLike,
+    errors: ArrayLike,
+    missing: str = "undefined",
+) -> None:
     """Classes from the highest value down: by name while there is room, and then by rank."""
     values, errors = np.asarray(values, dtype=float), np.asarray(errors, dtype=float)
     order = np.argsort(-values)
@@ -51,13 +57,13 @@ def ranked(ax: Axes, labels: Sequence[object], values: ArrayLike, errors: ArrayL
         ax.set_ylim(len(order) - 0.4, -0.6)
         for place in np.flatnonzero(np.isnan(values)).tolist():
             where = ax.get_yaxis_transform()
-            ax.text(0.02, place, "undefined", va="center", color=style.GREY, transform=where)
+            ax.text(0.02, place, missing, va="center", color=style.GREY, transform=where)
         return
     band = (values - errors, values + errors)
     ax.fill_betweenx(places + 1, *band, color=style.BLUE, alpha=0.2, linewidth=0)
     ax.plot(values, places + 1, color=style.BLUE)
     ax.set_ylim(1.03 * len(order), -0.03 * len(order))
-    ax.set_ylabel("Classes, by rank")
+    ax.set_ylabel("Rank")
 
 
 def classes(figure: Figure, result: MeanField) -> None:
@@ -88,6 +94,7 @@ def _curve(ax: Axes, result: SimulatedCapacity, colour: Any) -> None:
 def _curve_axes(ax: Axes) -> None:
     ax.axhline(0.5, color=style.PALE, linewidth=0.6, zorder=0)
     ax.set(xlabel="Dimensions kept", ylabel="Share of dichotomies separable", ylim=(-0.03, 1.03))
+    ax.locator_params(axis="x", integer=True)
 
 
 def separability(figure: Figure, result: SimulatedCapacity) -> None:

@@ -122,7 +122,10 @@ def neighbors(figure: Figure, result: Comparison) -> None:
 
 def distance_change(figure: Figure, result: Comparison) -> None:
     legend = f"Mean change in {distance_name(result)} distance"
-    style.heat_map(figure, result.distance_change, result.labels, legend, signed=True)
+    table = result.distance_change
+    # The floor keeps rounding errors white.
+    reach = np.abs(np.nan_to_num(table)).max(initial=1e-4 * result.separation) or 1
+    style.heat_map(figure, table, result.labels, legend, cmap="RdBu_r", vmin=-reach, vmax=reach)
 
 
 def shift_and_separation(figure: Figure, result: Comparison) -> None:

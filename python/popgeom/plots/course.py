@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -27,9 +26,6 @@ class Curve:
     members: list[Representation]
     colour: Any
     marker: str
-
-    def values(self, read: Callable[[Representation], float | None]) -> FloatArray:
-        return np.array([read(one) for one in self.members], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -74,12 +70,11 @@ class Course:
         ax: Axes,
         curve: Curve,
         values: ArrayLike,
-        errors: ArrayLike = math.nan,
+        errors: ArrayLike,
         side: int = 0,
         control: bool = False,
     ) -> FloatArray:
         """A line, or bars to one `side` (-1, 0 or 1) of their places. Returns where they are."""
-        errors = np.broadcast_to(errors, curve.x.shape)
         if self.joined:
             look = self.control_look() if control else {"marker": curve.marker}
             look["color"] = self.colour(curve, control)
@@ -96,6 +91,8 @@ class Course:
             ax.set_xlabel("Time")
             return
         style.name_ticks(ax, self.names, inches, "x")
+        if len(self.names) == 1:
+            ax.set_xticks([])
         margin = max(0.3 if self.joined else 0.6, 0.03 * len(self.names))
         ax.set_xlim(-margin, len(self.names) - 1 + margin)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -35,7 +34,7 @@ def panels(figure: Figure, rows: int, columns: int, height: float, **shared: Any
 
 def letter(axes: Sequence[Axes], titles: Sequence[str]) -> None:
     for index, (ax, title) in enumerate(zip(axes, titles, strict=True)):
-        ax.set_title(f"{chr(ord('a') + index)}\N{NO-BREAK SPACE} {title}")
+        ax.set_title(f"({chr(ord('a') + index)}) {title}")
 
 
 def colours(count: int) -> list[Any]:
@@ -74,18 +73,31 @@ def height_of_names(names: Sequence[object]) -> float:
 
 
 def series(ax: Axes, x: ArrayLike, y: ArrayLike, error: ArrayLike, **look: Any) -> None:
-    """A line in a band of ± `error`. A value between two gaps always gets a mark."""
-    x, y, error = (np.asarray(values, dtype=float) for values in (x, y, error))
+    """A line in a band of ± `error`, or of its two rows below and above.
+
+    A value between two gaps gets a mark and a bar.
+    """
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    error = np.broadcast_to(np.asarray(error, dtype=float), (2, len(y)))
     defaults: dict[str, Any] = {"marker": "o", "color": BLUE, "ms": 3.5 if len(x) < 12 else 2.2}
     look = defaults | look
     present = np.pad(np.isfinite(y), 1)
     alone = present[1:-1] & ~present[:-2] & ~present[2:]
-    ax.fill_between(x, y - error, y + error, color=look["color"], alpha=0.2, linewidth=0)
+    ax.fill_between(x, y - error[0], y + error[1], color=look["color"], alpha=0.2, linewidth=0)
     if alone.any():
-        ax.errorbar(x[alone], y[alone], error[alone], fmt="o", color=look["color"], ms=3, lw=1)
+        ax.errorbar(x[alone], y[alone], error[:, alone], fmt="o", color=look["color"], ms=3, lw=1)
     if len(x) > _MOST_MARKERS:
         look["marker"] = "none"
     ax.plot(x, y, **look)
+
+
+def logarithmic(ax: Axes, largest: int) -> None:
+    """An x axis of counts from 1, with plain numbers."""
+    ax.set_xscale("log")
+    base = 2 if largest <= 128 else 10
+    ticks = [base**power for power in range(int(math.log(largest + 0.5, base)) + 1)]
+    ax.set_xticks(ticks, [str(tick) for tick in ticks])
+    ax.minorticks_off()
 
 
 def from_zero(ax: Axes) -> None:
@@ -110,7 +122,7 @@ def key(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
 
 def say(ax: Axes, text: str) -> None:
     """In place of a panel that the data do not allow."""
-    ax.text(0.5, 0.5, textwrap.fill(text, 36), ha="center", va="center", transform=ax.transAxes)
+    ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
 
@@ -167,17 +179,14 @@ def name_points(
 
 
 def heat_map(
-    figure: Figure, values: ArrayLike, names: Sequence[object], legend: str, signed: bool
+    figure: Figure, values: ArrayLike, names: Sequence[object], legend: str, **scale: Any
 ) -> None:
-    """Class by class. A signed scale is symmetric about a white zero."""
+    """Class by class. `scale` takes a colour map and its limits, as `imshow` does."""
     inches = float(np.clip(1.6 + 0.1 * len(names), 2.2, 4.6))
     (ax,) = panels(figure, 1, 1, inches + 0.3 + height_of_names(names))
     figure.set_layout_engine("compressed")
-    table = np.asarray(values, dtype=float)
-    reach = float(np.abs(table[np.isfinite(table)]).max(initial=0)) or 1
-    scale: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {}
     ax.set_facecolor(PALE)
-    image = ax.imshow(table, interpolation="none", **scale)
+    image = ax.imshow(values, interpolation="none", **scale)
     name_ticks(ax, names, inches, "x")
     name_ticks(ax, names, inches * 0.75, "y")
     ax.spines[:].set_visible(False)

@@ -33,6 +33,10 @@ REFERENCES = {
         "Luo KC, Alvarez GA, Konkle T (2025). Representational geometry dynamics in networks after "
         "long-range modulatory feedback. Conference on Cognitive Computational Neuroscience."
     ),
+    "Shao and Wu, 1989": (
+        "Shao J, Wu CFJ (1989). A general theory for jackknife variance estimation. The Annals of "
+        "Statistics 17, 1176–1197."
+    ),
     "Sorscher et al., 2022": (
         "Sorscher B, Ganguli S, Sompolinsky H (2022). Neural representational geometry underlies "
         "few-shot concept learning. PNAS 119, e2200800119."

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from typing import Any
 
@@ -27,6 +28,8 @@ def as_csv(rows: Rows) -> bytes:
 
 
 def _cell(value: Any) -> Any:
+    if type(value) is float:  # Most cells, of which there may be millions.
+        return value if math.isfinite(value) else None
     value = plain(value.value if isinstance(value, Cell) else value)
     formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if formula else value

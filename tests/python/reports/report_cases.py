@@ -99,3 +99,22 @@ def comparison(kind="shrunk", classes=5):
 def sequence(length):
     passes = {f"pass {i + 1}": clouds(5, 8, 40, 1 / (1 + 0.2 * i))[0] for i in range(length)}
     return pg.compare_sequence(passes, clouds(5, 8, 40)[1], permutations=99)
+
+
+@cache
+def with_every_measure(*spreads):
+    arrays = {f"spread {spread}": clouds(5, 8, 60, spread)[0] for spread in spreads}
+    return pg.analyze(arrays, clouds(5, 8, 60)[1], also="all", precision=0.05, draws=50)
+
+
+@cache
+def contrast(spread, bins=1):
+    """Side b's classes have this spread in its last bin. All others have 2."""
+    a, b = (
+        np.stack([clouds(4, 40, 30, s, seed)[0] for seed, s in enumerate(spreads, first)], axis=2)
+        for first, spreads in ((0, [2] * bins), (10, [2] * (bins - 1) + [spread]))
+    )
+    labels = clouds(4, 40, 30)[1]
+    if bins == 1:
+        return pg.contrast(a[..., 0], b[..., 0], labels, precision=0.05, draws=50)
+    return pg.contrast(a, b, labels, time_axis=2, precision=0.05, draws=50)

@@ -51,6 +51,17 @@ def test_the_four_panels_hold_the_comparison():
     np.testing.assert_array_equal(shown, result.local_global.local_change)
 
 
+def test_a_sampling_interval_is_drawn_from_end_to_end():
+    result = cases.with_every_measure(2, 0.5)[0].intervals
+    lines = [list(line.get_xdata()) for line in result.plot().axes[2].lines]
+    assert [result.samples.radius.low, result.samples.radius.high] in lines
+
+
+def test_a_contrast_marks_only_the_bin_with_the_planted_difference():
+    radius = cases.contrast(1, bins=3).plot().axes[6]
+    assert [list(line.get_xdata()) for line in radius.lines if line.get_marker() == "*"] == [[2]]
+
+
 def test_an_unknown_figure_lists_the_others():
     with pytest.raises(ValueError, match="overview, causes, classes"):
         cases.layers().plot("radius")
@@ -64,6 +75,8 @@ AWKWARD = {
     "no change": lambda: cases.comparison("same"),
     "two classes of different widths": lambda: cases.comparison("narrower", classes=2),
     "a long sequence": lambda: cases.sequence(6),
+    "every measure": lambda: cases.with_every_measure(2, 0.5),
+    "a contrast over time": lambda: cases.contrast(1, bins=3),
     "joint": lambda: pg.capacity(*clouds(4, 5, 30)),
     "simulated": lambda: pg.simulated_capacity(*clouds(4, 5, 30), precision=0.1),
 }

@@ -131,6 +131,21 @@ def test_no_change_is_reported_as_none(kind):
     assert not re.search(r"\b(rose|fell|grew|shrank|became|nan|undefined)\b", text)
 
 
+def test_each_costlier_measure_has_a_table_and_survives_saving():
+    result = cases.with_every_measure(2, 0.5)
+    again = type(result).build(json.loads(json.dumps(result.to_dict(), allow_nan=False)))
+    tables = {table.name: as_csv(table.rows) for table in describe(result).tables()}
+    assert len(tables) == 3 + len(result[0].further()) == 12
+    assert {table.name: as_csv(table.rows) for table in describe(again).tables()} == tables
+    assert "sampling intervals do not overlap" in findings(result)
+    assert all("<table" in measure._repr_html_() for measure in result[0].further().values())
+
+
+def test_a_contrast_says_which_side_is_higher():
+    assert "Radius is lower in b than in a" in findings(cases.contrast(1))
+    assert "Radius is higher in b than in a" in findings(cases.contrast(5))
+
+
 def test_a_notebook_shows_a_table_without_loading_matplotlib():
     code = (
         "import sys, numpy as np, popgeom as pg;"

@@ -7,7 +7,7 @@ from typing import Any
 from popgeom.plots import analysis as plots
 from popgeom.plots.course import Course, Curve
 from popgeom.report.document import Block, Cell, Document, Plot, Points, Section, Table, page
-from popgeom.report.pages import capacity
+from popgeom.report.pages import capacity, further
 from popgeom.report.pages.change import change_findings, change_section
 from popgeom.report.wording import MONTE_CARLO, counted, digits, listing, pointer_to
 from popgeom.results.analysis import Analysis, Representation
@@ -24,10 +24,11 @@ def _analysis(result: Analysis) -> Document:
         if len(steps) == 1:
             draw = partial(plots.one_change, change=steps[0][1])
         sections.append(change_section(every[0].name, steps, draw))
-    best = max(every, key=lambda one: _or_lowest(one.mean_field.capacity))
+    best = _highest(every)
     named = [(one.name, one.mean_field) for one in every]
     sections.append(capacity.class_section(named, every.index(best)))
-    findings = _findings(result)
+    sections += further.sections(every, best)
+    findings = _findings(result) + further.findings(every, best)
     if remarks := result.remarks():
         sections.append(Section("Notes on the data", [Points(remarks)]))
         findings += pointer_to(remarks)
@@ -63,7 +64,7 @@ def _findings(result: Analysis) -> list[str]:
             capacity.joint_finding(first.capacity),
             capacity.geometry_finding(first.mean_field),
         ]
-        return findings + _against_shuffled(first, "That")
+        return findings + _against_shuffled(first, "Mean-field capacity")
     course = Course.of(every)
     best = _highest(every)
     if course.names is None or first.group is not None:
@@ -73,6 +74,7 @@ def _findings(result: Analysis) -> list[str]:
     else:
         assert last.change is not None
         findings = change_findings(f"From {first.name} to {last.name}", first, last, last.change)
+        findings += further.sampling_verdict(first, last)
         if {best, _highest(every, -1)} != {first, last}:
             findings.append(_range(course.curves[0], timed=False))
     return findings + _against_shuffled(best, f"In {best.name}, mean-field capacity")

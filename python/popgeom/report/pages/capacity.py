@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from popgeom.plots import capacity as plots
-from popgeom.report.document import Cell, Document, Plot, Section, Table, page
+from popgeom.report.document import Block, Cell, Document, Plot, Section, Table, page
 from popgeom.report.wording import MONTE_CARLO, counted, digits
 from popgeom.results.capacity import Capacity, JointEstimate, MeanField, SimulatedCapacity
 from popgeom.results.estimates import Estimates
+from popgeom.results.geometry import Dichotomy
 from popgeom.results.result import Result
 from popgeom.results.text import with_error
 
@@ -24,6 +25,13 @@ _MOST_CLASS_ROWS = 3000
 def software(result: Result) -> str:
     seed = "" if result.seed is None else f", with random seed {result.seed}"
     return f"Analyses used popgeom {result.version}{seed}."
+
+
+def measure_page(
+    title: str, result: Result, finding: str, blocks: Sequence[Block], methods: str
+) -> Document:
+    """The report of one of the costlier measures, which an analysis can take in as a section."""
+    return Document(title, blocks, [methods, software(result)], findings=[finding])
 
 
 def joint_methods(options: Mapping[str, Any]) -> str:
@@ -68,7 +76,7 @@ def simulation_methods(options: Mapping[str, Any]) -> str:
     )
 
 
-def joint_cell(result: JointEstimate) -> Cell:
+def joint_cell(result: JointEstimate | Dichotomy) -> Cell:
     if result.separable:
         return Cell.of(result.capacity, result.capacity_mc_se)
     bound = result.capacity_upper_bound
@@ -133,7 +141,7 @@ def class_section(named: Sequence[tuple[str, MeanField]], drawn: int = 0) -> Sec
         for each, theory in listed
         for one in theory.per_class
     ]
-    where = f" in {name}, where mean-field capacity is highest" if several else ""
+    where = f" in {name}, where capacity is highest" if several else ""
     partly = f" Only {name} is shown; the file has all." if len(listed) < len(named) else ""
     figure = Plot(
         "classes",
