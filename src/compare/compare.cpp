@@ -178,8 +178,8 @@ void add_shifts(Comparison& result, const Geometry& before, const Geometry& afte
   }
 }
 
-// Refuses at once what cannot be done, and returns the form of scatter that is the smaller.
-ScatterOf check_sizes(std::span<const Stage> stages, const Classes& classes) {
+// Refuses at once what cannot be done, and returns the greatest width.
+Index check_sizes(std::span<const Stage> stages, const Classes& classes) {
   require(stages.size() >= 2, "a comparison needs at least two representations");
   const Index rows = stages.front().population.rows();
   Index widest = 0;
@@ -199,13 +199,14 @@ ScatterOf check_sizes(std::span<const Stage> stages, const Classes& classes) {
   require_memory(24 * square(static_cast<double>(std::min(rows, widest))),
                  sentence("CKA of ", rows, " rows by ", widest, " features"),
                  "use fewer rows or features");
-  return rows <= widest ? ScatterOf::kRows : ScatterOf::kFeatures;
+  return widest;
 }
 
 std::vector<Comparison> compare_geometry(std::span<const Stage> stages, const Classes& classes,
                                          const CompareOptions& options, const Job& job) {
-  const ScatterOf form = check_sizes(stages, classes);
-  const Index k = usable_neighbors(options.k, classes.rows());
+  const Index widest = check_sizes(stages, classes);
+  const ScatterOf form = classes.rows() <= widest ? ScatterOf::kRows : ScatterOf::kFeatures;
+  const Index k = usable_neighbors(options.k, classes.rows(), widest);
   const Job each = job.part(ratio(1, std::ssize(stages)));
   std::vector<Points> points;
   points.reserve(stages.size());

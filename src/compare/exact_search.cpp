@@ -1,6 +1,7 @@
 // Brute force, for rows with more near ties than screening can hold.
 #include "compare/ranking.hpp"
 #include "compare/search.hpp"
+#include "compare/squared_distance.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {

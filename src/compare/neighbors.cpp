@@ -2,31 +2,39 @@
 #include "popgeom/neighbors.hpp"
 
 #include "compare/curves.hpp"
+#include "compare/rescore.hpp"
 #include "compare/search.hpp"
 #include "core/check.hpp"
 #include "core/memory.hpp"
-#include "core/random.hpp"
+#include "stats/summary.hpp"
 
 namespace popgeom {
 
-Index usable_neighbors(Index k, Index rows) {
+Index usable_neighbors(Index k, Index rows, Index features) {
   require(k >= 1, "k must be at least 1, not ", k);
   require(rows >= 2, "one row has no neighbours: at least two are needed");
   k = std::min(k, rows - 1);
-  require_memory(32.0 * static_cast<double>(rows) * static_cast<double>(k),
-                 sentence("the ", k, " nearest neighbours of ", rows, " rows"), "lower k");
+  const Index bytes_a_row =
+      8 * Candidates::capacity(rows, features, k) + 16 * k + 2 * std::min(features, 2 * rows);
+  require_memory(static_cast<double>(rows) * static_cast<double>(bytes_a_row),
+                 sentence("the ", k, " nearest neighbours of ", rows, " rows"),
+                 "lower k, or use fewer rows");
   return k;
 }
 
-Neighbors find_neighbors(const Points& points, Index k, const Job& job) {
+Neighbors find_neighbors(const Points& points, Index k, const Job& job, const TileKernel& kernel) {
+  const Shortlists lists(screen(points, k, kernel, job.part(0.7)), k, job);
+  const std::vector<Index> unscreened = lists.unscreened();
+  const double share = 0.3 * ratio(std::ssize(unscreened), points.rows());
   Neighbors neighbors(points.rows(), k);
-  search_exactly(points, all_indices(points.rows()), neighbors, job);
+  lists.rescore(points, neighbors, job.part(0.3 - share));
+  search_exactly(points, unscreened, neighbors, job.part(share));
   return neighbors;
 }
 
 Neighbors nearest_neighbors(const Population& population, const NeighborOptions& options,
                             const Job& job) {
-  const Index k = usable_neighbors(options.k, population.rows());
+  const Index k = usable_neighbors(options.k, population.rows(), population.features());
   return find_neighbors(Points(population, options.distance, job.part(0.02)), k, job.part(0.98));
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "compare/squared_distance.hpp"
 #include "core/check.hpp"
 #include "core/random.hpp"
 #include "linalg/cholesky.hpp"
@@ -43,6 +44,10 @@ POPGEOM_VECTORISED void take_median(const double* a, const double* b, const doub
   for (std::size_t j = 0; j < out.size(); ++j) {
     out[j] = std::max(std::min(a[j], b[j]), std::min(std::max(a[j], b[j]), c[j]));
   }
+}
+
+POPGEOM_VECTORISED double squared_distance(std::span<const double> a, std::span<const double> b) {
+  return squared_distance_inline(a.data(), b.data(), std::ssize(a));
 }
 
 }  // namespace
@@ -115,10 +120,6 @@ double Points::distance(std::span<const double> a, std::span<const double> b) co
   if (distance_ != Distance::kCosine) return std::sqrt(squared);
   // Unit vectors this close are one direction, rounded in two ways.
   return squared < 1e-28 ? 0 : squared / 2;
-}
-
-POPGEOM_VECTORISED double squared_distance(std::span<const double> a, std::span<const double> b) {
-  return squared_distance_inline(a.data(), b.data(), std::ssize(a));
 }
 
 double change_between(double before, double after) {

@@ -49,31 +49,6 @@ class Points {
 // How many rows of this width to read at a time, to stay in cache.
 inline Index rows_per_read(Index width) { return std::clamp<Index>(16384 / width, 1, 256); }
 
-inline constexpr Index kDistanceLanes = 16;
-
-// Each lane sums its own coordinates, so equal pairs of points give equal bits wherever they lie.
-POPGEOM_INLINE double squared_distance_inline(const double* a, const double* b, Index size) {
-  double lanes[kDistanceLanes] = {};
-  Index first = 0;
-  for (; first + kDistanceLanes <= size; first += kDistanceLanes) {
-#pragma omp simd
-    for (Index j = 0; j < kDistanceLanes; ++j) {
-      const double difference = a[first + j] - b[first + j];
-      lanes[j] += difference * difference;
-    }
-  }
-  double total = 0;
-  for (; first < size; ++first) total += (a[first] - b[first]) * (a[first] - b[first]);
-  double folded[4];
-#pragma omp simd
-  for (Index j = 0; j < 4; ++j) {
-    folded[j] = (lanes[j] + lanes[j + 8]) + (lanes[j + 4] + lanes[j + 12]);
-  }
-  return total + ((folded[0] + folded[2]) + (folded[1] + folded[3]));
-}
-
-double squared_distance(std::span<const double> a, std::span<const double> b);
-
 // After minus before, and zero if they differ only by rounding, which no test should take for a
 // finding.
 double change_between(double before, double after);

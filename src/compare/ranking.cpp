@@ -15,12 +15,18 @@ constexpr std::size_t kLargestUnsorted = 24;
 // Leaves each key within kLargestUnsorted places of its own.
 void RankKeys::spread(std::span<std::uint64_t> keys) {
   if (keys.size() <= kLargestUnsorted) return;
-  const auto [low, high] = std::ranges::minmax(keys);
+  std::uint64_t low = UINT64_MAX;
+  std::uint64_t high = 0;
+  for (const std::uint64_t key : keys) {
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
   const int range_bits = static_cast<int>(std::bit_width(high - low));
-  const int shift = std::max(0, range_bits - static_cast<int>(std::bit_width(keys.size())) - 2);
+  const int shift = std::max(0, range_bits - static_cast<int>(std::bit_width(keys.size())) - 1);
   starts_.assign(((high - low) >> shift) + 1, 0);
-  for (const std::uint64_t key : keys) ++starts_[(key - low) >> shift];
-  const bool crowded = std::ranges::max(starts_) > kLargestUnsorted;
+  bool crowded = false;
+  for (const std::uint64_t key : keys)
+    crowded |= ++starts_[(key - low) >> shift] > kLargestUnsorted;
   std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), 0U);
   copy_.assign(keys.begin(), keys.end());
   for (const std::uint64_t key : copy_) keys[starts_[(key - low) >> shift]++] = key;

@@ -1,0 +1,52 @@
+// Points rounded to int16, and how far a distance between rounded points can be from the true one.
+#pragma once
+
+#include "compare/points.hpp"
+#include "compare/tile_kernel.hpp"
+
+namespace popgeom {
+
+// Features are rounded in chunks, each row's with a step of its own, as fine as lets the product of
+// two chunks fit an int32.
+inline constexpr Index kChunkWidth = 256;
+
+class Quantised {
+ public:
+  // Holds at most `width` features at a time.
+  Quantised(const Points& points, Index width);
+
+  // Replaces those held with the features from `first_col` on. Every feature is loaded once.
+  void load(Index first_col, const Job& job);
+  Index chunks() const { return (width_ + kChunkWidth - 1) / kChunkWidth; }
+  Index pairs(Index chunk) const {
+    return (std::min(kChunkWidth, width_ - chunk * kChunkWidth) + 1) / 2;
+  }
+  // Rows past the last, up to a whole patch, are zero.
+  PackedRows rows(Index first_row, Index chunk) const {
+    return {values_.data() + place(first_row, chunk), &steps_(chunk, first_row)};
+  }
+
+  // These two hold once the last feature is loaded.
+  const float* norms(Index first_row) const { return &norms_[first_row]; }
+  // If k others have screened distances from `row` of at most `kth`, then so have its true k
+  // nearest of at most the result. This is a bound for the worst case, not an estimate.
+  float limit(Index row, float kth) const;
+
+ private:
+  Index place(Index row, Index chunk) const;
+  void load_panel(Index first_row, Index first_col, std::span<const double> middle);
+
+  const Points& points_;
+  Index padded_rows_;
+  Index capacity_;
+  Index width_ = 0;
+  Matrix<std::int16_t> values_;
+  Matrix<float> steps_;
+  std::vector<double> squared_lengths_;  // Of the rounded points.
+  std::vector<double> squared_errors_;
+  std::vector<float> norms_;
+  double longest_ = 0;
+  double relative_error_ = 0;
+};
+
+}  // namespace popgeom

@@ -1,0 +1,141 @@
+// The loop over tiles of the product. Tiles go outwards from the diagonal: rows often come sorted
+// by class or time, and meeting the nearest first tightens the limits soonest.
+#include <mutex>
+
+#include "compare/candidates.hpp"
+#include "stats/summary.hpp"
+
+namespace popgeom {
+namespace {
+
+constexpr Index kTileSize = kTileSide * kTileSide;
+// Features held at a time, when all of them in int16 would outgrow the products.
+constexpr Index kSliceWidth = 16 * kChunkWidth;
+
+// The rows on one side of a tile.
+struct Block {
+  Index index;
+  Index first;
+  Index size;
+};
+
+class Screen {
+ public:
+  Screen(const Points& points, Index k, const TileKernel& kernel)
+      : points_(points),
+        kernel_(kernel),
+        blocks_((points.rows() + kTileSide - 1) / kTileSide),
+        width_(points.features() > std::max(kSliceWidth, 2 * points.rows()) ? kSliceWidth
+                                                                            : points.features()),
+        quantised_(points, width_),
+        candidates_(points, k),
+        locks_(blocks_) {}
+
+  Candidates run(const Job& job) && {
+    const Index tiles = blocks_ * (blocks_ + 1) / 2;
+    const Index features = points_.features();
+    Matrix<float> carried(width_ < features ? tiles : 0, kTileSize, 0);
+    for (Index col = 0; col < features; col += width_) {
+      quantised_.load(col, job);
+      const Job slice = job.part(ratio(std::min(width_, features - col), features));
+      // A few tiles a task, which share one set of buffers.
+      const Index grain = std::clamp<Index>(tiles / (Index{32} * job.threads()), 1, 64);
+      job.parallel_ranges(tiles, grain, [&](Index first, Index count) {
+        Matrix<float> own(width_ < features ? 0 : 1, kTileSize);
+        Matrix<std::int32_t> places(1, kTileSize + kPanelRows);
+        for (Index tile = first; tile < first + count; ++tile) {
+          float* products = width_ < features ? carried.row(tile).data() : own.data();
+          const Block left = block(tile % blocks_);
+          const Block right = block((tile % blocks_ + tile / blocks_) % blocks_);
+          multiply(left, right, col > 0, products, job);
+          if (col + width_ >= features) offer(left, right, products, places.data());
+          slice.advance(ratio(1, tiles));
+        }
+      });
+    }
+    job.parallel_ranges(points_.rows(), kTileSide, [&](Index first, Index count) {
+      for (Index row = first; row < first + count; ++row) candidates_.prune(row, quantised_);
+    });
+    return std::move(candidates_);
+  }
+
+ private:
+  Block block(Index index) const {
+    return {index, index * kTileSide, std::min(kTileSide, points_.rows() - index * kTileSide)};
+  }
+
+  // On the diagonal, only the patches that reach below it.
+  void multiply(Block left, Block right, bool add, float* products, const Job& job) const {
+    for (Index chunk = 0; chunk < quantised_.chunks(); ++chunk) {
+      const Index pairs = quantised_.pairs(chunk);
+      for (Index j = 0; j < right.size; j += kPatchCols) {
+        const PackedRows columns = quantised_.rows(right.first + j, chunk);
+        for (Index i = left.index == right.index ? j : 0; i < left.size; i += kPatchRows) {
+          // The next patch's columns arrive meanwhile.
+          for (Index line = 0; line < 8; ++line) {
+            __builtin_prefetch(columns.values + (3 * pairs + i + line) * kPanelStep, 0, 2);
+          }
+          kernel_.multiply(quantised_.rows(left.first + i, chunk), columns, pairs, add || chunk > 0,
+                           products + i * kTileSide + j);
+        }
+      }
+      if (chunk % 16 == 15) job.checkpoint();
+    }
+  }
+
+  // Another thread may lower the limits meanwhile, so offering tests them again.
+  void copy_limits(Block rows, float* out) {
+    const std::scoped_lock lock(locks_[rows.index]);
+    std::copy_n(&candidates_.limits()[rows.first], rows.size, out);
+  }
+
+  void offer(Block left, Block right, const float* products, std::int32_t* places) {
+    float left_limits[kTileSide];
+    float right_limits[kTileSide] = {};
+    copy_limits(left, left_limits);
+    copy_limits(right, right_limits);
+    const float* left_norms = quantised_.norms(left.first);
+    const float* right_norms = quantised_.norms(right.first);
+    std::int32_t* end = places;
+    for (Index i = 0; i < left.size; ++i) {
+      end = kernel_.select(products + i * kTileSide, {left_norms + i, left_limits + i},
+                           {right_norms, right_limits},
+                           static_cast<int>(left.index == right.index ? i : right.size),
+                           static_cast<int>(i * kTileSide), end);
+    }
+    const std::scoped_lock first_lock(locks_[std::min(left.index, right.index)]);
+    std::unique_lock second_lock(locks_[std::max(left.index, right.index)], std::defer_lock);
+    if (left.index != right.index) second_lock.lock();
+    const Candidates::Inbox to_left = candidates_.inbox(left.first, left.size);
+    const Candidates::Inbox to_right = candidates_.inbox(right.first, right.size);
+    for (const std::uint32_t place : std::span(places, end)) {
+      const Index i = place / std::uint32_t{kTileSide};
+      const Index j = place - i * kTileSide;
+      // Rounding can make it negative, and its size is then no further from the truth.
+      const float squared =
+          std::abs(screened_distance(left_norms[i], right_norms[j], products[place]));
+      if (to_left.offer(i, {squared, static_cast<std::int32_t>(right.first + j)})) [[unlikely]] {
+        candidates_.make_room(left.first + i, quantised_);
+      }
+      if (to_right.offer(j, {squared, static_cast<std::int32_t>(left.first + i)})) [[unlikely]] {
+        candidates_.make_room(right.first + j, quantised_);
+      }
+    }
+  }
+
+  const Points& points_;
+  TileKernel kernel_;
+  Index blocks_;
+  Index width_;
+  Quantised quantised_;
+  Candidates candidates_;
+  std::vector<std::mutex> locks_;
+};
+
+}  // namespace
+
+Candidates screen(const Points& points, Index k, const TileKernel& kernel, const Job& job) {
+  return Screen(points, k, kernel).run(job);
+}
+
+}  // namespace popgeom
