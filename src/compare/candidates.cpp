@@ -6,24 +6,20 @@
 namespace popgeom {
 namespace {
 
-constexpr std::size_t kLanes = 16;
-
 // A value that at least k are within, and few more. Bisection by counting has no branch to guess.
 // The bits of floats that are not negative are in the same order as the floats.
-POPGEOM_VECTORISED float about_kth(std::span<const Candidate> list, std::int32_t* bits, Index k) {
+POPGEOM_VECTORISED float about_kth(std::span<const float> values, Index k) {
+  const auto bits = [](float value) { return std::bit_cast<std::int32_t>(value); };
   std::int32_t low = INT32_MAX;
   std::int32_t high = 0;
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    bits[i] = std::bit_cast<std::int32_t>(list[i].screened);
-    low = std::min(low, bits[i]);
-    high = std::max(high, bits[i]);
+  for (const float value : values) {
+    low = std::min(low, bits(value));
+    high = std::max(high, bits(value));
   }
-  std::fill_n(bits + list.size(), kLanes, INT32_MAX);
-  const std::size_t padded = (list.size() + kLanes - 1) / kLanes * kLanes;
-  for (Index within_high = std::ssize(list); low < high && within_high > k + k / 64;) {
+  for (Index within_high = std::ssize(values); low < high && within_high > k + k / 64;) {
     const std::int32_t middle = low + (high - low) / 2;
     std::int32_t within = 0;
-    for (std::size_t i = 0; i < padded; ++i) within += bits[i] <= middle ? 1 : 0;
+    for (const float value : values) within += bits(value) <= middle ? 1 : 0;
     if (within < k) {
       low = middle + 1;
     } else {
@@ -45,7 +41,8 @@ Candidates::Candidates(const Points& points, Index k)
     : k_(k),
       lists_(points.rows(), capacity(points.rows(), points.features(), k)),
       sizes_(points.rows()),
-      limits_(points.rows(), std::numeric_limits<float>::infinity()) {}
+      limits_(points.rows(), std::numeric_limits<float>::infinity()),
+      guesses_(limits_) {}
 
 Candidates::Inbox Candidates::inbox(Index first_row, Index count) {
   for (Index row = first_row; row < first_row + count; ++row) {
@@ -56,9 +53,10 @@ Candidates::Inbox Candidates::inbox(Index first_row, Index count) {
 
 void Candidates::prune(Index row, const Quantised& quantised) {
   if (sizes_[row] <= k_) return;
-  thread_local std::vector<std::int32_t> scratch;
-  scratch.resize(lists_.cols() + kLanes);
-  const float kth = about_kth(of(row), scratch.data(), k_);
+  thread_local std::vector<float> distances;
+  distances.resize(lists_.cols());
+  std::ranges::transform(of(row), distances.begin(), &Candidate::screened);
+  const float kth = about_kth(std::span(distances).first(sizes_[row]), k_);
   const float limit = limits_[row] = std::min(limits_[row], quantised.limit(row, kth));
   Candidate* kept = &lists_(row, 0);
   for (const Candidate candidate : of(row)) {
@@ -70,7 +68,23 @@ void Candidates::prune(Index row, const Quantised& quantised) {
 
 void Candidates::make_room(Index row, const Quantised& quantised) {
   prune(row, quantised);
-  if (8 * (lists_.cols() - sizes_[row]) > lists_.cols() - k_) return;
+  if (8 * (lists_.cols() - sizes_[row]) <= lists_.cols() - k_) give_up(row);
+}
+
+void Candidates::guess(Index row, std::span<const float> sample, Index rank,
+                       const Quantised& quantised) {
+  guesses_[row] = about_kth(sample, rank);
+  limits_[row] = quantised.limit(row, guesses_[row]);
+}
+
+void Candidates::finish(Index row, const Quantised& quantised) {
+  prune(row, quantised);
+  Index within = 0;
+  for (const Candidate candidate : of(row)) within += candidate.screened <= guesses_[row] ? 1 : 0;
+  if (within < k_) give_up(row);
+}
+
+void Candidates::give_up(Index row) {
   sizes_[row] = 0;
   limits_[row] = -std::numeric_limits<float>::infinity();
 }

@@ -35,19 +35,29 @@ class Candidates {
   Inbox inbox(Index first_row, Index count);
   // Prunes a full list, and gives it up if that frees too little.
   void make_room(Index row, const Quantised& quantised);
-  // Lowers the limit to what the list so far allows.
-  void prune(Index row, const Quantised& quantised);
+  // Before any offer: spares the list those beyond the `rank`th of a sample's screened distances.
+  void guess(Index row, std::span<const float> sample, Index rank, const Quantised& quantised);
+  // After the last offer: prunes the list, or gives it up if the guess proves too low.
+  void finish(Index row, const Quantised& quantised);
 
-  // Empty for a row with too many near ties, whose neighbours must be found some other way.
+  // Empty for a row that was given up, whose neighbours must be found some other way.
   std::span<const Candidate> of(Index row) const { return lists_.row(row).first(sizes_[row]); }
   std::span<const float> limits() const { return limits_; }
 
  private:
+  void prune(Index row, const Quantised& quantised);
+  void give_up(Index row);
+
   Index k_;
   Matrix<Candidate> lists_;
   std::vector<Index> sizes_;
   std::vector<float> limits_;
+  std::vector<float> guesses_;
 };
+
+// The random rows that first limits are guessed from. None where that would cost more than it
+// saves.
+std::vector<Index> pilot_rows(const Points& points);
 
 // Each pair's product is computed once, in int16, and offered to both its rows.
 Candidates screen(const Points& points, Index k, const TileKernel& kernel, const Job& job);

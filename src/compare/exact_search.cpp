@@ -1,4 +1,4 @@
-// Brute force, for rows with more near ties than screening can hold.
+// Brute force, for the rows that screening gives up: mostly those with very many near ties.
 #include "compare/ranking.hpp"
 #include "compare/search.hpp"
 #include "compare/squared_distance.hpp"

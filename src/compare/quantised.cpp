@@ -54,14 +54,16 @@ Index round_up(Index count, Index unit) { return (count + unit - 1) / unit * uni
 
 }  // namespace
 
-Quantised::Quantised(const Points& points, Index width)
+Quantised::Quantised(const Points& points, Index width, std::span<const Index> pilots)
     : points_(points),
-      padded_rows_(round_up(points.rows(), kPatchCols)),
+      pilots_(pilots),
+      first_pilot_(round_up(points.rows(), kPatchCols)),
+      padded_rows_(first_pilot_ + std::ssize(pilots)),
       capacity_(width),
       values_(padded_rows_, round_up(width, 2)),
       steps_(round_up(width, kChunkWidth) / kChunkWidth, padded_rows_, 0),
-      squared_lengths_(points.rows()),
-      squared_errors_(points.rows()),
+      squared_lengths_(padded_rows_),
+      squared_errors_(padded_rows_),
       norms_(padded_rows_) {}
 
 // Chunk by chunk, so that a tile's share of one chunk is contiguous.
@@ -72,11 +74,16 @@ Index Quantised::place(Index row, Index chunk) const {
 
 void Quantised::load_panel(Index first_row, Index first_col, std::span<const double> middle) {
   const double factor = points_.longest() > 0 ? kLongest / points_.longest() : 1;
-  const Index real_rows = std::clamp<Index>(points_.rows() - first_row, 0, kPanelRows);
+  std::vector<Index> which;
+  for (Index row = first_row; row < first_row + kPanelRows; ++row) {
+    if (row < points_.rows()) which.push_back(row);
+    if (row >= first_pilot_) which.push_back(pilots_[row - first_pilot_]);
+  }
+  const Index real_rows = std::ssize(which);
   Matrix<double> buffer(real_rows, std::min(kReadWidth, width_));
   for (Index col = 0; col < width_; col += kChunkWidth) {
     if (col % kReadWidth == 0) {
-      points_.read(first_row, first_col + col,
+      points_.read(which, first_col + col,
                    buffer.view().col_range(0, std::min(kReadWidth, width_ - col)));
     }
     const Index chunk = col / kChunkWidth;
@@ -107,7 +114,7 @@ void Quantised::load(Index first_col, const Job& job) {
     }
   });
   if (first_col + width_ < points_.features()) return;
-  for (Index row = 0; row < points_.rows(); ++row) {
+  for (Index row = 0; row < padded_rows_; ++row) {
     norms_[row] = static_cast<float>(squared_lengths_[row]);
     if (squared_lengths_[row] == 0) continue;
     longest_ = std::max(longest_, std::sqrt(squared_lengths_[row]));

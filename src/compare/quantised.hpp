@@ -12,8 +12,11 @@ inline constexpr Index kChunkWidth = 256;
 
 class Quantised {
  public:
-  // Holds at most `width` features at a time.
-  Quantised(const Points& points, Index width);
+  // Holds at most `width` features at a time. The `pilots`, whole patches of them, are held again
+  // side by side, from first_pilot() on.
+  Quantised(const Points& points, Index width, std::span<const Index> pilots = {});
+
+  Index first_pilot() const { return first_pilot_; }
 
   // Replaces those held with the features from `first_col` on. Every feature is loaded once.
   void load(Index first_col, const Job& job);
@@ -37,6 +40,8 @@ class Quantised {
   void load_panel(Index first_row, Index first_col, std::span<const double> middle);
 
   const Points& points_;
+  std::span<const Index> pilots_;
+  Index first_pilot_;
   Index padded_rows_;
   Index capacity_;
   Index width_ = 0;

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "compare/candidates.hpp"
+#include "core/random.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
@@ -11,6 +12,8 @@ namespace {
 constexpr Index kTileSize = kTileSide * kTileSide;
 // Features held at a time, when all of them in int16 would outgrow the products.
 constexpr Index kSliceWidth = 16 * kChunkWidth;
+
+constexpr Index kPilots = 2 * kTileSide;
 
 // The rows on one side of a tile.
 struct Block {
@@ -23,11 +26,13 @@ class Screen {
  public:
   Screen(const Points& points, Index k, const TileKernel& kernel)
       : points_(points),
+        k_(k),
         kernel_(kernel),
+        pilots_(pilot_rows(points)),
         blocks_((points.rows() + kTileSide - 1) / kTileSide),
         width_(points.features() > std::max(kSliceWidth, 2 * points.rows()) ? kSliceWidth
                                                                             : points.features()),
-        quantised_(points, width_),
+        quantised_(points, width_, pilots_),
         candidates_(points, k),
         locks_(blocks_) {}
 
@@ -37,6 +42,7 @@ class Screen {
     Matrix<float> carried(width_ < features ? tiles : 0, kTileSize, 0);
     for (Index col = 0; col < features; col += width_) {
       quantised_.load(col, job);
+      if (!pilots_.empty()) guess_limits(job);
       const Job slice = job.part(ratio(std::min(width_, features - col), features));
       // A few tiles a task, which share one set of buffers.
       const Index grain = std::clamp<Index>(tiles / (Index{32} * job.threads()), 1, 64);
@@ -54,7 +60,7 @@ class Screen {
       });
     }
     job.parallel_ranges(points_.rows(), kTileSide, [&](Index first, Index count) {
-      for (Index row = first; row < first + count; ++row) candidates_.prune(row, quantised_);
+      for (Index row = first; row < first + count; ++row) candidates_.finish(row, quantised_);
     });
     return std::move(candidates_);
   }
@@ -81,6 +87,35 @@ class Screen {
       }
       if (chunk % 16 == 15) job.checkpoint();
     }
+  }
+
+  // Without a guess, a row takes in many times k candidates before its limit has come down. The
+  // rank is one that the k nearest, and the row itself, fill among the pilots about once in
+  // 100,000.
+  void guess_limits(const Job& job) {
+    const double expected = ratio((k_ + 1) * kPilots, points_.rows());
+    const auto rank = static_cast<Index>(expected + 4.3 * std::sqrt(expected) + 5);
+    if (rank >= kPilots) return;
+    job.parallel_for(blocks_, [&](Index index) {
+      const Block rows = block(index);
+      Matrix<float> products(kPilots, kTileSide);
+      for (Index first = 0; first < kPilots; first += kTileSide) {
+        multiply(rows, {blocks_, quantised_.first_pilot() + first, kTileSide}, false,
+                 &products(first, 0), job);
+      }
+      const float* pilot_norms = quantised_.norms(quantised_.first_pilot());
+      for (Index i = 0; i < rows.size; ++i) {
+        const float norm = *quantised_.norms(rows.first + i);
+        float distances[kPilots];
+        for (Index first = 0; first < kPilots; first += kTileSide) {
+          for (Index j = 0; j < kTileSide; ++j) {
+            distances[first + j] =
+                std::abs(screened_distance(norm, pilot_norms[first + j], products(first + i, j)));
+          }
+        }
+        candidates_.guess(rows.first + i, distances, rank, quantised_);
+      }
+    });
   }
 
   // Another thread may lower the limits meanwhile, so offering tests them again.
@@ -124,7 +159,9 @@ class Screen {
   }
 
   const Points& points_;
+  Index k_;
   TileKernel kernel_;
+  std::vector<Index> pilots_;
   Index blocks_;
   Index width_;
   Quantised quantised_;
@@ -133,6 +170,12 @@ class Screen {
 };
 
 }  // namespace
+
+std::vector<Index> pilot_rows(const Points& points) {
+  static_assert(2 * kPilots <= kSliceWidth, "a guess needs all features at once");
+  if (points.rows() < 3 * kPilots || points.features() > 2 * kPilots) return {};
+  return Random(0, "pilot rows").sample(points.rows(), kPilots);
+}
 
 Candidates screen(const Points& points, Index k, const TileKernel& kernel, const Job& job) {
   return Screen(points, k, kernel).run(job);

@@ -68,6 +68,15 @@ TEST(Neighbors, ManyDuplicatesFallBackToBruteForce) {
   expect_exact(Matrix<double>(400, 3, 1.5), Distance::kCosine, 4, 400);
 }
 
+// Ninety pilots huddle far from the rest, and so guess that all their hundred nearest are close.
+TEST(Neighbors, AGuessThatProvesTooLowFallsBackToBruteForce) {
+  Matrix<double> values = normal(2400, 4);
+  const std::vector<Index> pilots =
+      pilot_rows(Points(Population(values), Distance::kEuclidean, Job(1)));
+  for (const Index row : std::span(pilots).first(90)) values(row, 0) += 100;
+  expect_exact(values, Distance::kEuclidean, 100, 90);
+}
+
 // Equal features all round the same way, which is the worst case and far from the typical one.
 TEST(Neighbors, TheBoundHoldsWhenRoundingErrorsLineUp) {
   Matrix<double> values(96, kChunkWidth);

@@ -61,7 +61,7 @@ def test_awkward_data(kind, distance):
 
 @pytest.mark.parametrize("distance", DISTANCES)
 @pytest.mark.parametrize(
-    ("rows", "features", "k"), [(1700, 30, 300), (790, 301, 1), (400, 4500, 9)]
+    ("rows", "features", "k"), [(2400, 30, 300), (790, 301, 1), (400, 4500, 9)]
 )
 def test_the_very_rows_of_brute_force(rows, features, k, distance):
     X, _ = clouds(10, rows // 10, features, spread=3)
@@ -135,3 +135,10 @@ def test_ctrl_c_stops_a_long_search():
     with pytest.raises(KeyboardInterrupt):
         pg.nearest_neighbors(X, 5, progress=interrupt)
     assert max(shares) < 0.5
+
+
+def test_many_rows_sorted_by_class():
+    X, _ = clouds(40, 300, 6, spread=0.3)
+    found = pg.nearest_neighbors(X, 350)
+    table = plain.distances(X[::40], X, "cosine")
+    assert_array_equal(found[::40], np.argsort(table, axis=1)[:, 1:351])
