@@ -23,7 +23,7 @@ struct Geometry {
   Geometry(const Points& measured, const Classes& classes, Index k, ScatterOf form, const Job& job)
       : points(measured),
         prototypes(points, classes, job.part(0.02)),
-        ranks(standard_ranks(prototypes.distances)),
+        ranks(standard_ranks(prototypes.distances, job)),
         mean_distances(class_distances(points, classes, job.part(pairs_share()))),
         neighbors(find_neighbors(points, k, job.part(0.88 - pairs_share()))),
         purity(purity_curves(neighbors, classes, job)),

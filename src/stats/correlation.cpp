@@ -49,7 +49,7 @@ std::optional<Correlation> pearson(std::vector<double> x, std::vector<double> y)
   return Correlation{.value = r, .p = student_two_sided_p(r * std::sqrt(df / (1 - r * r)), df)};
 }
 
-std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances) {
+std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances, const Job& job) {
   struct Entry {
     double value;
     std::int32_t row, col;
@@ -58,7 +58,17 @@ std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances)
   for (std::int32_t i = 1; i < distances.rows; ++i) {
     for (std::int32_t j = 0; j < i; ++j) entries.push_back({distances(i, j), i, j});
   }
-  std::ranges::sort(entries, {}, &Entry::value);
+  // In pieces, since thousands of classes take longer than a cancellation may wait.
+  constexpr Index kPiece = 1 << 18;
+  job.parallel_ranges(std::ssize(entries), kPiece, [&](Index first, Index count) {
+    std::ranges::sort(std::span(entries).subspan(first, count), {}, &Entry::value);
+  });
+  for (Index sorted = kPiece; sorted < std::ssize(entries); sorted *= 2) {
+    job.parallel_ranges(std::ssize(entries), 2 * sorted, [&](Index first, Index count) {
+      const auto both = std::span(entries).subspan(first, count);
+      std::ranges::inplace_merge(both, both.begin() + std::min(sorted, count), {}, &Entry::value);
+    });
+  }
   std::vector<double> ranks;
   while (ranks.size() < entries.size()) {
     const double tied = entries[ranks.size()].value * (1 + kRoundingShare);

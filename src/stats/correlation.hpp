@@ -23,7 +23,7 @@ std::optional<Correlation> pearson(std::vector<double> x, std::vector<double> y)
 
 // A symmetric matrix's entries off the diagonal, replaced by their ranks, centred and scaled so
 // that one triangle has unit length. Ties share their mean rank. None if all tie.
-std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances);
+std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances, const Job& job);
 
 // Mantel's test on two results of standard_ranks: Spearman's correlation, and the share of joint
 // reorderings of one matrix's rows and columns that reach it. Up to seven rows, all are tried.

@@ -168,6 +168,14 @@ def test_rsa_agrees_with_rsatoolbox_also_with_ties():
     assert result.rsa.rho == pytest.approx(rdm.compare(*matrices, method="spearman").item())
 
 
+def test_rsa_of_many_classes_agrees_with_scipy():
+    before, after, labels = pair(5, sizes=[1] * 1100)
+    result = compare(before, after, labels, permutations=9)
+    apart = [squareform(plain.distances(X, X, "cosine")) for X in (before, after)]
+    assert result.rsa.rho == pytest.approx(stats.spearmanr(*apart).statistic)
+    assert result.rsa.p == 0.1
+
+
 def test_rsa_p_counts_every_order_of_few_classes():
     before, after = np.random.default_rng(0).standard_normal((2, 5, 4))
     result = compare(before, after, np.arange(5)).rsa
@@ -360,6 +368,7 @@ def test_capacity_rises_as_classes_shrink_and_equals_the_analysis():
     assert "Capacity at 8 a class" in result.summary()
     assert Comparison.build(result.to_dict()).to_dict() == result.to_dict()
     assert pg.compare(before, before, labels, samples_per_class=4).capacity.capacity == 0
+    assert "says nothing" in pg.compare(before, after, labels, samples_per_class=1).summary()
 
 
 def test_command_line(cli, tmp_path):

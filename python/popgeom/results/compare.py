@@ -134,7 +134,8 @@ class Comparison(Result):
             shift = with_error(self.prototype_shift, self.prototype_shift_se)
             lines.append(("Prototype shift", shift))
         if self.rsa is not None:
-            lines.append(("RSA", f"ρ = {self.rsa.rho:.3f}{_p_value(self.rsa.p)}"))
+            test = f"p = {self.rsa.p:.2g} by {self.rsa.permutations} permutations"
+            lines.append(("RSA", f"ρ = {self.rsa.rho:.3f} ({test})"))
         if self.cka is not None:
             lines.append(("Linear CKA", f"{self.cka:.3f}"))
         if (local := self.local_global) is not None:
@@ -144,6 +145,9 @@ class Comparison(Result):
     def _capacity_findings(self) -> list[tuple[str, str]]:
         if (change := self.capacity) is None:
             return []
+        if change.samples_per_class == 1:
+            why = "says nothing at 1 sample a class: use fewer classes, or raise samples_per_class"
+            return [("Capacity", why)]
         theory = change.before.mean_field
         measures = [
             (
