@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(_core PRIVATE popgeom_objects)
 target_compile_options(_core PRIVATE ${popgeom_warnings})
 target_compile_definitions(_core PRIVATE POPGEOM_VERSION="${PROJECT_VERSION}")

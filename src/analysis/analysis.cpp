@@ -81,8 +81,9 @@ AnalysisResult analyze(const std::vector<Representation>& representations,
       // The one that failed goes first, since it is likeliest to set the size.
       std::vector<Representation> order = read;
       std::swap(order[0], order[done]);
-      size = largest_separable_size(order, result.samples_per_class_available, options.seed, job);
-      real = estimate(read, size, false, options, pass.part(ratio(count - done, count)));
+      const Job rest = pass.part(ratio(count - done, count) / 2);
+      size = largest_separable_size(order, result.samples_per_class_available, options.seed, rest);
+      real = estimate(read, size, false, options, rest);
     }
   }
   const std::vector<Estimates> shuffled =

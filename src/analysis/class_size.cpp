@@ -7,19 +7,15 @@
 namespace popgeom {
 namespace {
 
-constexpr Index kDichotomiesPerSubset = 6;
-
 bool mostly_separable(const Representation& whole, Index size, std::uint64_t seed, const Job& job) {
-  constexpr Index kAllowedFailures = kSubsets * kDichotomiesPerSubset / 10;
+  const Index each = whole.classes.count() < kManyClasses ? 6 : 2;
+  const Index allowed_failures = kSubsets * each / 10;
   Index failures = 0;
   for (Index subset = 0; subset < kSubsets; ++subset) {
     const Representation part = cut(whole, size, seed, subset);
     const Frame frame = make_frame(part.population, part.classes, job.part(0));
-    failures +=
-        std::ranges::count(separable_dichotomies(frame, seed, subset * kDichotomiesPerSubset,
-                                                 kDichotomiesPerSubset, job),
-                           0);
-    if (failures > kAllowedFailures) return false;
+    failures += std::ranges::count(separable_dichotomies(frame, seed, subset * each, each, job), 0);
+    if (failures > allowed_failures) return false;
     // So many successes in a row are unlikely below nine in ten.
     if (failures == 0 && subset + 1 == kSubsets / 2) break;
   }
@@ -41,9 +37,15 @@ Representation cut(const Representation& whole, Index samples_per_class, std::ui
 
 std::optional<Index> largest_separable_size(std::span<const Representation> representations,
                                             Index too_many, std::uint64_t seed, const Job& job) {
+  // The number of steps is not known beforehand, so each counts for a share of what is left.
+  double left = 1;
   Index size = 0;
   for (const Representation& one : representations) {
-    const auto works = [&](Index candidate) { return mostly_separable(one, candidate, seed, job); };
+    const auto works = [&](Index candidate) {
+      job.advance(left / 8);
+      left -= left / 8;
+      return mostly_separable(one, candidate, seed, job);
+    };
     if (size > 0 && works(size)) continue;
     if (size > 0) too_many = size;
     for (size = 0; size + 1 < too_many;) {

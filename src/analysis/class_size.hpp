@@ -9,6 +9,8 @@ namespace popgeom {
 
 // Enough for a standard error over subsets.
 inline constexpr Index kSubsets = 8;
+// From here on dichotomies differ so little that a few stand for all.
+inline constexpr Index kManyClasses = 100;
 
 // The same seed and subset pick the same rows in every representation with these classes.
 std::vector<Index> subset_rows(const Classes& classes, Index samples_per_class, std::uint64_t seed,

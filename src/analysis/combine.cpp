@@ -89,8 +89,10 @@ double error_of_difference(std::span<const double> before, std::span<const doubl
   if (before.size() < 2 || after.size() < 2) return kUndefined;
   const std::size_t longer = std::max(before.size(), after.size());
   std::vector<double> terms(longer);
-  add_scaled(std::span(terms).first(after.size()), ratio(1, std::ssize(after)), after);
-  add_scaled(std::span(terms).first(before.size()), -ratio(1, std::ssize(before)), before);
+  for (std::size_t d = 0; d < after.size(); ++d)
+    terms[d] = after[d] / static_cast<double>(after.size());
+  for (std::size_t d = 0; d < before.size(); ++d)
+    terms[d] -= before[d] / static_cast<double>(before.size());
   return std::sqrt(variance(terms) * static_cast<double>(longer));
 }
 

@@ -122,10 +122,10 @@ Contrast contrast(const std::vector<TimeCourse>& a, const std::vector<TimeCourse
       if (!found[k][bin].capacity.separable) inseparable.push_back(replicates[k][bin]);
     }
   }
-  const auto size =
-      inseparable.empty()
-          ? std::nullopt
-          : largest_separable_size(inseparable, result.samples_per_class, options.seed, job);
+  const auto size = inseparable.empty()
+                        ? std::nullopt
+                        : largest_separable_size(inseparable, result.samples_per_class,
+                                                 options.seed, job.part(0));
   if (size) {
     result.samples_per_class = *size;
     estimate_all(size, job.part(0.1));

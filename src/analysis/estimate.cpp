@@ -34,7 +34,7 @@ Estimates estimate_one(const Representation& whole, std::optional<Index> samples
     joint.seed = theory.seed = derive_seed(options.seed, "draws of subset", subset);
     // Half of the variance is left for the choice of subset.
     joint.precision = std::min(1.0, joint.precision * std::sqrt(kSubsets / 2.0));
-    joint.min_draws = 8;
+    joint.min_draws = whole.classes.count() < kManyClasses ? 8 : 4;
     theory.draws = std::max<Index>(theory.draws / 2, std::min<Index>(theory.draws, 50));
   }
   if (shuffle) part.classes = part.classes.shuffled(joint.seed);
@@ -93,8 +93,9 @@ std::vector<Estimates> estimate_while_separable(std::span<const Representation> 
   std::vector<Estimates> results;
   const Job each = job.part(ratio(1, std::ssize(representations)));
   for (const auto& [name, population, classes] : representations) {
-    CapacityResult joint = capacity(population, classes, capacity_options(options), each.part(0.7));
+    CapacityResult joint = capacity(population, classes, capacity_options(options), each.part(0));
     if (!joint.separable) break;
+    each.advance(0.7);
     results.push_back({std::move(joint), mean_field(population, classes,
                                                     mean_field_options(options), each.part(0.3))});
   }

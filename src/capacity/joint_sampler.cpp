@@ -2,7 +2,9 @@
 #include "capacity/joint_sampler.hpp"
 
 #include <map>
+#include <utility>
 
+#include "capacity/central_classes.hpp"
 #include "core/random.hpp"
 #include "solver/separability.hpp"
 
@@ -45,7 +47,8 @@ std::vector<char> separable_dichotomies(const Frame& frame, std::uint64_t seed, 
   for (Index d = 0; d < count; ++d) {
     draw_signs(frame.class_of, frame.classes, seed, first + d, signs.row(d));
   }
-  settle(frame.points, signs, separable, job);
+  const Matrix<double> adjusted = with_central_classes_set_aside(frame, job);
+  settle(adjusted.size() > 0 ? adjusted : frame.points, signs, separable, job);
   return separable;
 }
 
@@ -55,6 +58,7 @@ JointSampler::JointSampler(Frame& frame, std::uint64_t seed, const Job& job,
       seed_(seed),
       fixed_signs_(std::move(fixed_signs)),
       known_separable_(frame.affinely_independent() || !fixed_signs_.empty()),
+      adjusted_(known_separable_ ? Matrix<double>() : with_central_classes_set_aside(frame, job)),
       cone_(std::move(frame.points), ConeMethod::kAutomatic, job) {}
 
 Index JointSampler::batch_limit() const {
@@ -80,7 +84,8 @@ JointDraws JointSampler::draw(Index first, Index count, const Job& job) {
   });
   draws.projections = cone_.project(draws.targets, draws.signs, job);
   if (known_separable_) std::ranges::fill(draws.projections.separated, 1);
-  settle(points, draws.signs, draws.projections.separated, job);
+  settle(adjusted_.size() > 0 ? std::as_const(adjusted_).view() : points, draws.signs,
+         draws.projections.separated, job);
   return draws;
 }
 

@@ -42,6 +42,7 @@ class JointSampler {
   std::uint64_t seed_;
   std::vector<double> fixed_signs_;
   bool known_separable_;
+  Matrix<double> adjusted_;  // See central_classes.hpp.
   Cone cone_;
 };
 

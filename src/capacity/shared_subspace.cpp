@@ -19,8 +19,9 @@ namespace {
 constexpr double kPenalisedShare = 0.09;
 constexpr int kRisesToStop = 3;
 constexpr Index kRanksPastMostVariance = 10;
-// With more centres than this the cost has few local minima, and each start is slow.
-constexpr Index kMostCentresForRandomStarts = 128;
+// With more centres than this the cost has few local minima, one direction more or less changes
+// little, and each step is slow. One start then serves, and ranks grow by a third at a time.
+constexpr Index kMostCentresForFullSearch = 128;
 
 std::vector<Index> nonzero_vectors(MatrixView<const double> gram) {
   double largest = 0;
@@ -55,6 +56,8 @@ struct Centres {
     }
   }
 
+  bool few() const { return points.rows() <= kMostCentresForFullSearch; }
+
   std::vector<Index> kept;
   Matrix<double> axes;  // As combinations of all the centres.
   Matrix<double> points;
@@ -74,8 +77,9 @@ struct Fit {
 // The cost of the span of any matrix's columns, so the minimiser needs no constraint.
 class Cost {
  public:
-  Cost(const Centres& centres, Index rank)
+  Cost(const Centres& centres, Index rank, const Job& job)
       : centres_(centres),
+ job_(job),
         basis_(centres.points.cols(), rank),
         triangle_(rank, rank),
         overlap_(rank, rank),
@@ -101,8 +105,8 @@ class Cost {
       left_(i, i) = -(squared_cosines + 2 * shortfall) * inverse;
     }
     const MatrixView<double> out{gradient.data(), basis_.rows(), basis_.cols(), basis_.cols()};
-    gemm(left_, along_, pull_, -2);
-    gemm(transposed(centres_.points), pull_, out);
+    multiply(job_, left_, along_, pull_, -2);
+    multiply(job_, transposed(centres_.points), pull_, out);
     gemm(transposed(along_), pull_, overlap_);
     gemm(basis_, overlap_, out, -1, 1);
     divide_right(out, triangle_);
@@ -140,18 +144,20 @@ class Cost {
     gemm(transposed(basis_), basis_, triangle_);
     if (!potrf(triangle_)) return false;
     divide_right(basis_, transposed(triangle_));
-    gemm(centres_.points, basis_, along_);
+    multiply(job_, centres_.points, basis_, along_);
     std::copy_n(centres_.cosines.data(), left_.size(), left_.data());
-    gemm(along_, transposed(along_), left_, -1, 1);
+    multiply(job_, along_, transposed(along_), left_, -1, 1);
     return true;
   }
 
   const Centres& centres_;
+  const Job& job_;
   Matrix<double> basis_, triangle_, overlap_, along_, pull_, left_;
   std::vector<double> inverse_share_;
 };
 
-// Start 0 extends the last optimum, start 1 is the principal axes, and the rest are random.
+// Start 0 extends the last optimum: if it is the only start, by the next principal axes. Start 1
+// is the principal axes, and the rest are random.
 Matrix<double> starting_point(const Centres& centres, const Fit& last, Index rank, Index start) {
   // Random combinations of the centres do not depend on the axes' arbitrary signs.
   Matrix<double> weights(centres.points.rows(), rank);
@@ -161,25 +167,24 @@ Matrix<double> starting_point(const Centres& centres, const Fit& last, Index ran
   gemm(transposed(centres.points), weights, x, 1 / std::sqrt(static_cast<double>(weights.rows())));
   for (Index i = 0; i < x.rows(); ++i) {
     if (start == 0 && last.basis.size() > 0) std::ranges::copy(last.basis.row(i), x.row(i).begin());
-    if (start != 1) continue;
-    std::ranges::fill(x.row(i), 0.0);
-    if (i < rank) x(i, i) = 1;
+    if (start != 1 && centres.few()) continue;
+    for (Index k = start == 0 ? last.basis.cols() : 0; k < rank; ++k) x(i, k) = i == k ? 1 : 0;
   }
   return x;
 }
 
 Fit best_fit(const Centres& centres, const Fit& last, Index rank, const Job& job) {
-  const bool few = centres.points.rows() <= kMostCentresForRandomStarts;
-  std::vector<Fit> fits(few ? 4 : 2);
+  const bool few = centres.few();
+  std::vector<Fit> fits(few ? 4 : 1);
   job.parallel_for(std::ssize(fits), [&](Index start) {
     Matrix<double> x = starting_point(centres, last, rank, start);
     const std::span<double> values(x.data(), x.size());
-    Cost cost(centres, rank);
+    Cost cost(centres, rank, job);
     const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
       job.checkpoint();
       return cost(at, gradient);
     };
-    const double least = minimise(objective, values, few ? 1e-5 : 1e-4, few ? 300 : 60);
+    const double least = minimise(objective, values, few ? 1e-5 : 1e-3, few ? 300 : 20);
     fits[start] = cost.fit(values, least);
   });
   return *std::ranges::min_element(
@@ -196,9 +201,8 @@ Fit search(const Centres& centres, std::optional<Index> rank, const Job& job) {
   const Index highest =
       rank.value_or(std::min(possible, centres.rank_of_most_variance + kRanksPastMostVariance));
   Fit best = last;
-  // Past rank 16 one more direction changes little, and the steps grow with the rank.
   for (Index k = 0, rises = 0; k < highest && (rank || rises < kRisesToStop);) {
-    k = std::min(highest, k + std::max<Index>(1, k / 8));
+    k = std::min(highest, k + std::max<Index>(1, centres.few() ? 1 : k / 3));
     Fit fit = best_fit(centres, last, k, job);
     rises = fit.mean_abs_cosine >= last.mean_abs_cosine || fit.swallows() ? rises + 1 : 0;
     if (rank || (!fit.swallows() && fit.mean_abs_cosine < best.mean_abs_cosine - 1e-9)) best = fit;

@@ -69,11 +69,11 @@ def test_segments_have_dimension_one(analyze):
 def test_a_class_at_the_global_mean(analyze):
     centres = X.reshape(6, 8, -1).mean(axis=1)
     moved = X - (Y == 2)[:, None] * (centres[2] - np.delete(centres, 2, axis=0).mean(axis=0))
-    found = analyze(moved, np.array(list("abcdef"))[Y], samples_per_class=8)
+    found = analyze(moved, np.array(list("abcdef"))[Y])
     undefined = [one.label for one in found.mean_field.per_class if math.isnan(one.radius)]
     assert undefined == ["c"]
     assert "mean" in " ".join(found.mean_field.remarks())
-    assert found.capacity.capacity_upper_bound > 0
+    assert found.capacity.capacity > 0
 
 
 @pytest.mark.parametrize(("bad", "large"), [(np.nan, False), (np.inf, False), (np.nan, True)])
