@@ -79,7 +79,7 @@ class Cost {
  public:
   Cost(const Centres& centres, Index rank, const Job& job)
       : centres_(centres),
- job_(job),
+        job_(job),
         basis_(centres.points.cols(), rank),
         triangle_(rank, rank),
         overlap_(rank, rank),
