@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from popgeom.activations import Activations as Activations
     from popgeom.layouts.manifolds import from_manifolds as from_manifolds
     from popgeom.report.saved import load as load
+    from popgeom.sweeps.run import sweep as sweep
 
 # Names load on first use, so that `popgeom --help` waits for none of NumPy, SciPy or PyTorch.
 _MODULE_OF = {
@@ -53,6 +54,7 @@ _MODULE_OF = {
     "analyze": "_analyze",
     "from_manifolds": "layouts.manifolds",
     "load": "report.saved",
+    "sweep": "sweeps.run",
 }
 __all__ = sorted(_MODULE_OF)
 _SUBPACKAGES = ("io", "nets", "studies")

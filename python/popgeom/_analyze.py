@@ -1,6 +1,6 @@
 """The whole analysis of one or more representations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +8,10 @@ from popgeom import _core
 from popgeom._capacity import Rank, native_rank
 from popgeom._job import Progress, fill, job
 from popgeom.io.gather import gather
-from popgeom.layouts.arrange import arrange
+from popgeom.layouts.arrange import Representation, arrange
 from popgeom.layouts.missing import suggesting_drop_nan
 from popgeom.layouts.options import Layout
+from popgeom.layouts.recording import Recording
 from popgeom.results.analysis import FURTHER_MEASURES, Analysis
 
 _DEFAULTS = _core.AnalysisOptions()
@@ -42,30 +43,48 @@ def analyze(
     `also` names costlier measures to add, or "all": simulated, intervals, permutation,
     joint_geometry, capacity_by_size, global_dimension, few_shot, one_versus_rest, pairwise.
     """
-    options = fill(
-        _core.AnalysisOptions(),
+    options = analysis_options(
         samples_per_class=samples_per_class,
+        also=also,
         shuffled=shuffled,
         precision=precision,
         kappa=kappa,
         draws=draws,
-        rank=native_rank(rank),
+        rank=rank,
         seed=seed,
-        **dict.fromkeys(_further_measures(also), True),
     )
     arrangement, notes = Layout.of(layout), list[str]()
     recordings = gather(representations, labels, arrangement, notes)
     with job(threads, progress, "Analysing") as work:
-        arranged = arrange(recordings, arrangement, seed, work, notes)
-        share = 0.5 if arrangement.zscore else 0
-        with suggesting_drop_nan():
-            inputs = [
-                _core.Representation(
-                    one.name, one.population(work.part(share / len(arranged))), one.labels.classes
-                )
-                for one in arranged
-            ]
-            found = _core.analyze(inputs, options, work.part(1 - share))
+        return analyze_recordings(recordings, arrangement, options, notes, work)
+
+
+def analysis_options(
+    also: str | Sequence[str] = (), rank: Rank = "auto", **plain: Any
+) -> _core.AnalysisOptions:
+    further = dict.fromkeys(_further_measures(also), True)
+    return fill(_core.AnalysisOptions(), rank=native_rank(rank), **plain, **further)
+
+
+def analyze_recordings(
+    recordings: Sequence[Recording],
+    layout: Layout,
+    options: _core.AnalysisOptions,
+    notes: list[str],
+    work: _core.Job,
+    read: Callable[[Representation, _core.Job], _core.Population] = Representation.population,
+) -> Analysis:
+    """`read` may keep what it has read for the next call."""
+    arranged = arrange(recordings, layout, options.seed, work, notes)
+    share = 0.5 if layout.zscore else 0
+    with suggesting_drop_nan():
+        inputs = [
+            _core.Representation(
+                one.name, read(one, work.part(share / len(arranged))), one.labels.classes
+            )
+            for one in arranged
+        ]
+        found = _core.analyze(inputs, options, work.part(1 - share))
     result = Analysis.build(found, labels=arranged[0].labels.names)
     placed = [
         replace(estimates, time=one.time, group=one.group)

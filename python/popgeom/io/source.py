@@ -28,11 +28,19 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def label_words(labels: Sequence[Any], layout: Layout) -> list[str]:
+    """The keys that were named to describe the rows."""
+    words = [word for word in (*labels, layout.split_by) if isinstance(word, str)]
+    return words + [condition.key for condition in conditions_in(layout.rows)]
+
+
 class Source:
-    def __init__(self, source: Any, labels: Any, layout: Layout) -> None:
+    def __init__(
+        self, source: Any, labels: Any, layout: Layout, other_labels: Sequence[str] = ()
+    ) -> None:
+        """`other_labels` are keys or columns that hold no features either."""
         self.layout, self.labels, self.in_file = layout, labels, is_path(source)
-        words = [word for word in (labels, layout.split_by) if isinstance(word, str)]
-        words += [condition.key for condition in conditions_in(layout.rows)]
+        words = label_words([labels, *other_labels], layout)
         self.container, key = _open(source, Request(layout, words))
         container = self.container
         self.is_array = not (self.in_file or container.samples or isinstance(source, Container))

@@ -1,0 +1,148 @@
+"""The result of `sweep`. docs/sweeps.md describes each field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from popgeom._labels import Label
+from popgeom.results.analysis import Analysis
+from popgeom.results.capacity import Capacity, MeanField
+from popgeom.results.record import Record
+from popgeom.results.result import Result
+from popgeom.results.text import printable, table
+
+_MOST_ROWS_PRINTED = 40
+_MOST_FAILURES_PRINTED = 20
+_OWN_COLUMNS = {
+    "labels",
+    "seed",
+    "kind",
+    "time",
+    "group",
+    "classes",
+    "samples_per_class",
+    "features",
+}
+
+
+def is_measured(column: str) -> bool:
+    """Whether the table fills a column of this name itself."""
+    estimates = {one.name for kind in (Capacity, MeanField) for one in fields(kind)}
+    return column in _OWN_COLUMNS | estimates or column.startswith(("shuffled_", "mean_field_"))
+
+
+def describe(tags: Mapping[str, Label], labels: str | None, seed: int) -> str:
+    named = {**tags, **({"labels": labels} if labels else {}), "seed": seed}
+    return ", ".join(f"{name}={value}" for name, value in named.items())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SweepCell(Record):
+    """The layers of one input, by one label set, with one seed. It has an analysis or an error."""
+
+    key: str
+    tags: dict[str, Label]
+    labels: str | None
+    seed: int
+    analysis: Analysis | None = None
+    kinds: dict[str, str] = field(default_factory=dict)  # Each layer's type, from a network.
+    error: str = ""
+
+    def coordinates(self) -> dict[str, Label | None]:
+        return {**self.tags, "labels": self.labels, "seed": self.seed}
+
+    def place(self) -> str:
+        return describe(self.tags, self.labels, self.seed)
+
+    def rows(self) -> list[dict[str, Any]]:
+        if self.analysis is None:
+            return []
+        rows = []
+        for one, row in zip(self.analysis.representations, self.analysis.rows(), strict=True):
+            layer = row.pop("name")
+            if "layer" in self.tags:  # A file for each layer.
+                alone = len(self.analysis.representations) == 1
+                layer = self.tags["layer"] if alone else f"{self.tags['layer']}, {layer}"
+            head = self.coordinates() | {"layer": layer}
+            head |= {"kind": self.kinds[one.name]} if one.name in self.kinds else {}
+            if one.simulated is not None:
+                row["simulated_capacity"] = one.simulated.capacity
+                row["simulated_capacity_mc_se"] = one.simulated.capacity_mc_se
+            rows.append(head | {"classes": len(self.analysis.labels)} | row)
+        return rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Sweep(Result):
+    cells: list[SweepCell]
+    computed: int  # Analyses made in this run. The rest were found finished.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> list[SweepCell]:
+        return [cell for cell in self.cells if cell.analysis is None]
+
+    def where(self, **coordinates: Label | None) -> Self:
+        """The cells with these tags, `labels` or `seed`."""
+        wanted = coordinates.items()
+        if not (cells := [cell for cell in self.cells if wanted <= cell.coordinates().items()]):
+            raise ValueError(f"no cell has {', '.join(f'{k}={v}' for k, v in wanted)}")
+        return replace(self, cells=cells)
+
+    def analysis(self, **coordinates: Label | None) -> Analysis:
+        """The whole result of the one cell that `where` finds."""
+        cell, *others = self.where(**coordinates).cells
+        if others:
+            raise ValueError(f"several cells match, such as {cell.place()} and {others[0].place()}")
+        if cell.analysis is None:
+            raise ValueError(f"{cell.place()}: {cell.error}")
+        return cell.analysis
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each layer of each finished cell, all with the same columns."""
+        rows = [row for cell in self.cells for row in cell.rows()]
+        tags = [name for cell in self.cells for name in cell.tags if name != "layer"]
+        head = [*tags, "labels", "seed", "layer", *["kind"] * any("kind" in row for row in rows)]
+        blank = dict.fromkeys([*head, *(name for row in rows for name in row)])
+        return [blank | row for row in rows]
+
+    def varying(self) -> list[str]:
+        """The coordinates that tell cells apart, beside the layer."""
+        places = [cell.coordinates() for cell in self.cells]
+        tags = (name for cell in self.cells for name in cell.tags if name != "layer")
+        names = dict.fromkeys([*tags, "labels", "seed"])
+        return [name for name in names if len({place.get(name) for place in places}) > 1]
+
+    def design(self) -> str:
+        done = len(self.cells) - len(self.failed)
+        return f"{done} of {len(self.cells)} cells finished, with {self.computed} new analyses."
+
+    def failures(self) -> list[str]:
+        failed = self.failed
+        lines = [f"{cell.place()} failed: {cell.error}" for cell in failed[:_MOST_FAILURES_PRINTED]]
+        more = len(failed) - len(lines)
+        return lines + [f"{more} more cells failed."] * (more > 0)
+
+    def summary(self) -> str:
+        varying = self.varying()
+        body = [
+            [
+                *("" if row.get(name) is None else row[name] for name in varying),
+                row["layer"],
+                row["samples_per_class"],
+                *list(one.cells().values())[:4],
+                one.shuffled.capacity.brief() if one.shuffled else "",
+            ]
+            for cell in self.cells
+            if cell.analysis is not None
+            for row, one in zip(cell.rows(), cell.analysis.representations, strict=True)
+        ]
+        head = [*varying, "layer", "M", "joint capacity", "mean-field", "radius", "dimension"]
+        lines = [self.design()]
+        if body:
+            lines += ["", table([[*head, "shuffled joint"], *body[:_MOST_ROWS_PRINTED]])]
+            more = len(body) - _MOST_ROWS_PRINTED
+            lines += [f"and {more} more rows"] * (more > 0)
+            lines += ["", "M is the samples a class, and ± the Monte Carlo standard error."]
+        told = "\n".join(self.notes + self.failures()).splitlines()
+        return "\n".join(lines + list(map(printable, told)))

@@ -1,0 +1,1 @@
+"""Grids of analyses, cell by cell, on one machine or many."""

@@ -1,0 +1,83 @@
+"""A sweep's cells, their keys, and the files that hold the finished ones."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from popgeom import _core
+from popgeom._files import whole_file
+from popgeom.results.analysis import Analysis
+from popgeom.results.sweep import SweepCell, describe
+from popgeom.sweeps.config import Input
+from popgeom.sweeps.fingerprint import Fingerprints, digest
+
+FORMAT = "popgeom-cell"
+FORMAT_VERSION = 1
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_NOT_IN_KEY = ("batch_size", "device")  # They change nothing but rounding.
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Every layer of one input, by one label set, with one seed."""
+
+    input: Input
+    labels: str | None
+    seed: int
+    key: str
+    size: int | None = None  # Where classes are cut to match other cells.
+
+    def cut_to(self, size: int) -> Self:
+        return replace(self, key=f"{self.key}-m{size}", size=size)
+
+    def outcome(self, **found: Any) -> SweepCell:
+        return SweepCell(
+            key=self.key, tags=self.input.tags, labels=self.labels, seed=self.seed, **found
+        )
+
+
+def cells_of(inputs: Sequence[Input], out: Path) -> list[Cell]:
+    prints, cells = Fingerprints(out), list[Cell]()
+    for one in inputs:
+        network = {key: value for key, value in one.network.items() if key not in _NOT_IN_KEY}
+        # A table's features are the columns that no label set names.
+        columns = sorted(map(str, one.labels))
+        is_table = any(suffix in (one.file or "").lower() for suffix in _TABLE_SUFFIXES)
+        shared = prints.of([one.file, network, one.analysis, columns if is_table else None])
+        cells += [
+            Cell(one, labels, seed, digest([_core.version, shared, prints.of(labels), seed]))
+            for labels in one.labels
+            for seed in one.seeds
+        ]
+    places = set()
+    for cell in cells:
+        if (place := describe(cell.input.tags, cell.labels, cell.seed)) in places:
+            raise ValueError(f"two sources give the cell {place}: give each a name, or tags")
+        places.add(place)
+    return cells
+
+
+@dataclass(frozen=True)
+class Store:
+    """One JSON file a cell, named by its key."""
+
+    folder: Path
+
+    def read(self, cell: Cell) -> SweepCell | None:
+        """None where there is no file, or a damaged one."""
+        path = self.folder / f"{cell.key}.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] <= FORMAT_VERSION:
+                analysis = None if stored["error"] else Analysis.build(stored["analysis"])
+                return cell.outcome(analysis=analysis, kinds=stored["kinds"], error=stored["error"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            return None
+        raise ValueError(f"{path} was written by a later popgeom: upgrade to open it")
+
+    def write(self, outcome: SweepCell) -> None:
+        stored = {"format": FORMAT, "format_version": FORMAT_VERSION} | outcome.to_dict()
+        with whole_file(self.folder / f"{outcome.key}.json") as partial:
+            partial.write_text(json.dumps(stored, allow_nan=False))

@@ -1,0 +1,141 @@
+"""Sweeps over files, in one process."""
+
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import popgeom as pg
+from planted import clouds
+
+QUICK = {"draws": 20, "precision": 0.2}
+
+
+def write_epoch(path, seed, per_class=5):
+    X, labels = clouds(6, per_class, 40, seed=seed)
+    np.savez(path, early=X, late=np.tanh(X), kind=labels, place=np.arange(len(X)) % per_class)
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for epoch in (1, 2, 10):
+        write_epoch(f"epoch{epoch}.npz", epoch)
+    return {
+        "files": "epoch{epoch}.npz",
+        "labels": ["kind", "place"],
+        "analysis": QUICK | {"data": ["early", "late"]},
+        "out": "out",
+    }
+
+
+def test_each_cell_is_what_analyze_gives(config):
+    result = pg.sweep(config | {"seeds": [0, 3]})
+    frame = result.to_frame()
+    assert list(frame.columns[:6]) == [
+        *("epoch", "labels", "seed", "layer", "classes", "samples_per_class")
+    ]
+    assert list(frame.epoch) == [1] * 8 + [2] * 8 + [10] * 8
+    for cell in result.cells:
+        file = f"epoch{cell.tags['epoch']}.npz"
+        expected = pg.analyze(file, cell.labels, seed=cell.seed, **config["analysis"])
+        pd.testing.assert_frame_equal(cell.analysis.to_frame(), expected.to_frame())
+
+
+def test_a_rerun_computes_only_what_is_missing_or_changed(config, tmp_path):
+    first = pg.sweep(config)
+    again = pg.sweep(config | {"name": "renamed"})
+    assert (first.computed, again.computed) == (6, 0)
+    pd.testing.assert_frame_equal(
+        again.to_frame().drop(columns="source"), first.to_frame(), check_exact=True
+    )
+    assert pg.sweep(config | {"seeds": [0, 1]}).computed == 6
+
+    before = (tmp_path / "epoch2.npz").stat()
+    write_epoch("epoch2.npz", 7)
+    os.utime("epoch2.npz", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert pg.sweep(config).computed == 2
+
+    stored = tmp_path / "out/cells" / f"{first.cells[0].key}.json"
+    stored.write_text(stored.read_text()[:100])
+    assert pg.sweep(config).computed == 1
+    assert pg.sweep(config | {"analysis": config["analysis"] | {"kappa": 0.1}}).computed == 6
+
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"format_version": 2}))
+    with pytest.raises(ValueError, match="later popgeom"):
+        pg.sweep(config)
+
+
+def test_a_bad_cell_is_reported_and_tried_again(config, tmp_path):
+    (tmp_path / "epoch2.npz").write_text("half a file")
+    with pytest.warns(UserWarning, match="epoch=2, labels=kind, seed=0 failed"):
+        result = pg.sweep(config)
+    assert (len(result.failed), set(result.to_frame().epoch)) == (2, {1, 10})
+    with pytest.raises(ValueError, match=r"epoch2\.npz"):
+        result.analysis(epoch=2, labels="kind")
+    write_epoch("epoch2.npz", 2)
+    assert pg.sweep(config).computed == 2
+
+
+def test_cells_are_cut_to_the_size_at_which_the_hardest_is_separable(config):
+    for epoch, spread in {1: 3.0, 2: 0.1, 10: 0.1}.items():
+        X, labels = clouds(8, 20, 16, spread=spread, seed=epoch)
+        np.savez(f"epoch{epoch}.npz", X=X, kind=labels)
+    config |= {"labels": "kind", "analysis": QUICK}
+    size = pg.analyze("epoch1.npz", "kind", **QUICK).samples_per_class
+    assert size < 20
+    assert list(pg.sweep(config | {"same_size": "cell"}).to_frame().samples_per_class) == [
+        *(size, 20, 20)
+    ]
+    result = pg.sweep(config)
+    assert list(result.to_frame().samples_per_class) == [size] * 3
+    assert (result.computed, pg.sweep(config).computed) == (2, 0)
+    assert "to match epoch=1" in result.summary()
+    expected = pg.analyze("epoch2.npz", "kind", samples_per_class=size, **QUICK)
+    assert result.analysis(epoch=2)[0].capacity.capacity == expected[0].capacity.capacity
+
+
+def test_label_columns_of_a_table_are_never_features(config):
+    X, labels = clouds(6, 5, 40)
+    table = pd.DataFrame(X).add_prefix("unit").assign(kind=labels, place=np.arange(30) % 5)
+    table.to_csv("table.csv", index=False)
+    frame = pg.sweep(config | {"files": "table.csv", "analysis": QUICK}).to_frame()
+    assert list(frame.features) == [40, 40]
+    assert list(frame.classes) == [6, 5]
+
+
+def test_a_layer_is_read_once_for_all_label_sets_and_seeds(config, monkeypatch):
+    from popgeom.layouts.arrange import Representation
+
+    reads, population = [], Representation.population
+    monkeypatch.setattr(
+        Representation,
+        "population",
+        lambda one, job: reads.append(one.name) or population(one, job),
+    )
+    assert pg.sweep(config | {"files": "epoch1.npz", "seeds": [0, 1]}).computed == 4
+    assert reads == ["early", "late"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"label": "kind"}, "did you mean labels"),
+        ({"files": "none{epoch}.npz"}, "no file matches"),
+        ({"files": None}, "either files, or a model"),
+        ({"files": "epoch{seed}.npz"}, "column seed of its own"),
+        ({"seeds": [0.5]}, "seeds cannot hold"),
+        ({"seeds": []}, "seeds is empty"),
+        ({"analysis": {"draw": 3}}, "did you mean draws"),
+        ({"analysis": {"draws": "many"}}, "draws cannot be"),
+        ({"pool": "mean"}, "does not go with files"),
+        ({"same_size": "layer"}, "same_size can be"),
+        ({"sources": [{}, {"analysis": {"kappa": 1.0}}]}, "give each a name"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_work(config, tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        pg.sweep(config | change)
+    assert not (tmp_path / "out").exists()
