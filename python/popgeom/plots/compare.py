@@ -58,6 +58,7 @@ def _compaction(ax: Axes, result: Comparison) -> None:
     ax.set(xlabel="Change in distance to own prototype", ylabel="Samples")
     ax.locator_params(axis="x", nbins=5)
     ax.locator_params(axis="y", integer=True)
+    ax.margins(y=0.22)  # Room for the legend.
     ax.legend(loc="upper left" if -edges[0] > edges[-1] else "upper right", handlelength=1.4)
 
 
@@ -71,7 +72,7 @@ def _purity(ax: Axes, result: Comparison) -> None:
     ax.plot(k, result.purity_after, "^-", color=AFTER, ms=3, markevery=every)
     ax.set(xlabel="Neighbours, k", ylabel="Share of the same class", ylim=(0, 1.04))
     ax.locator_params(axis="x", integer=True)
-    ax.legend(loc="upper right" if result.purity_ceiling[-1] < 0.7 else "best", handlelength=1.6)
+    ax.legend(loc="best", handlelength=1.6)
 
 
 def _prototypes(ax: Axes, result: Comparison) -> None:
@@ -163,7 +164,7 @@ def _shifts(spread: Axes, by_class: Axes, result: Comparison, separations: Any) 
     spread.set(
         xlabel=f"{result.distance.capitalize()} distance", ylabel="Share of classes or pairs"
     )
-    spread.legend(loc="upper right", handlelength=1)
+    spread.legend(loc="best", handlelength=1)
     spread.margins(x=0.02, y=0.25)
     x = result.per_class.separation
     by_class.scatter(x, shifts, style.dot_size(len(x)), style.INK, alpha=0.8, linewidths=0)

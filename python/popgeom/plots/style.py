@@ -53,17 +53,24 @@ def short(label: object, most: int = 22) -> str:
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
 
 
-def name_ticks(ax: Axes, names: Sequence[object], inches: float, axis: Literal["x", "y"]) -> None:
+def name_ticks(
+    ax: Axes, names: Sequence[object], inches: float, axis: Literal["x", "y"], slant: int = 50
+) -> None:
     """Names at 0, 1, 2, …: as many as stay legible along an axis this long."""
-    step = math.ceil(len(names) / max(1, int(inches / (0.19 if axis == "x" else 0.115))))
+    pitch = 0.19 if axis == "x" and slant < 90 else 0.115
+    step = math.ceil(len(names) / max(1, int(inches / pitch)))
+    if step > 1 and pitch < 0.19:
+        step *= 2  # Names that only mark places need not fill the axis.
     places = range(0, len(names), step)
     texts = [short(names[place]) for place in places]
     if axis == "y":
         ax.set_yticks(places, texts)
-    elif (max(map(len, texts)) + 1) * 0.058 * len(texts) <= inches:
+    elif (max(map(len, texts)) + 1) * 0.062 * len(texts) <= inches:
         ax.set_xticks(places, texts)
     else:
-        ax.set_xticks(places, texts, rotation=50, ha="right", va="center", rotation_mode="anchor")
+        ax.set_xticks(
+            places, texts, rotation=slant, ha="right", va="center", rotation_mode="anchor"
+        )
         ax.tick_params(axis="x", pad=4)
 
 
@@ -182,13 +189,13 @@ def heat_map(
     figure: Figure, values: ArrayLike, names: Sequence[object], legend: str, **scale: Any
 ) -> None:
     """Class by class. `scale` takes a colour map and its limits, as `imshow` does."""
-    inches = float(np.clip(1.6 + 0.1 * len(names), 2.2, 4.6))
-    (ax,) = panels(figure, 1, 1, inches + 0.3 + height_of_names(names))
+    inches = float(np.clip(1.2 + 0.11 * len(names), 2.0, 4.7))
+    (ax,) = panels(figure, 1, 1, inches + 0.3 + 1.4 * height_of_names(names))
     figure.set_layout_engine("compressed")
     ax.set_facecolor(PALE)
     image = ax.imshow(values, interpolation="none", **scale)
-    name_ticks(ax, names, inches, "x")
-    name_ticks(ax, names, inches * 0.75, "y")
+    name_ticks(ax, names, inches, "x", slant=90)
+    name_ticks(ax, names, inches, "y")
     ax.spines[:].set_visible(False)
     bar = figure.colorbar(image, ax=ax, label=legend, shrink=0.7, aspect=7 * inches)
     bar.ax.spines[:].set_visible(False)

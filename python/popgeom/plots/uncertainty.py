@@ -28,6 +28,9 @@ def intervals(figure: Figure, result: Intervals) -> None:
         ax.set_yticks(range(len(sources)), [f"Over {name}" for name in sources])
         ax.set_ylim(len(sources) - 0.5, -0.5)
         ax.locator_params(axis="x", nbins=3)
+        if np.isnan(getattr(result.samples, measure).value):
+            ax.text(0.5, 0.5, "undefined", ha="center", color=style.GREY, transform=ax.transAxes)
+            ax.set_xticks([])
 
 
 def permutation(figure: Figure, result: PermutationTest) -> None:

@@ -95,6 +95,26 @@ def comparison(kind="shrunk", classes=5):
     return pg.compare(X, after, np.array(HOSTILE)[labels], permutations=99)
 
 
+def wide_comparison(count):
+    small = comparison("redrawn")
+    pick = np.arange(count) % len(small.labels)
+    labels = [f"class number {i}" for i in range(count)]
+
+    def widened(record, *names):
+        return replace(record, **{name: getattr(record, name)[pick] for name in names})
+
+    tables = ("prototype_distances_before", "prototype_distances_after", "distance_change")
+    per_class = widened(small.per_class, *(set(vars(small.per_class)) - {"labels"}))
+    return replace(
+        small,
+        labels=labels,
+        per_class=replace(per_class, labels=labels),
+        pca=widened(small.pca, "before", "after"),
+        local_global=widened(small.local_global, *(set(vars(small.local_global)) - {"r", "p"})),
+        **{name: getattr(small, name)[np.ix_(pick, pick)] for name in tables},
+    )
+
+
 @cache
 def sequence(length):
     passes = {f"pass {i + 1}": clouds(5, 8, 40, 1 / (1 + 0.2 * i))[0] for i in range(length)}

@@ -72,6 +72,7 @@ AWKWARD = {
     "1,000 classes": lambda: cases.many_classes(1000),
     "a time course of 9 groups": lambda: cases.time_course(9, 4),
     "an undefined class": cases.undefined_class,
+    "a comparison of 300 classes": lambda: cases.wide_comparison(300),
     "no change": lambda: cases.comparison("same"),
     "two classes of different widths": lambda: cases.comparison("narrower", classes=2),
     "a long sequence": lambda: cases.sequence(6),
@@ -95,7 +96,7 @@ def test_tick_labels_fit_and_do_not_overlap(case):
                 labels = [t.label1 for t in ticks if t.label1.get_visible()]
                 boxes = [label.get_window_extent() for label in labels]
                 assert all(box.x0 >= 0 and box.y0 >= 0 for box in boxes), plot.name
-                if labels and labels[0].get_rotation():
+                if labels and 0 < labels[0].get_rotation() < 90:
                     pitch = np.diff([box.x1 for box in boxes]) * 72 / figure.dpi
                     assert (pitch > 1.3 * labels[0].get_fontsize()).all(), plot.name
                 else:

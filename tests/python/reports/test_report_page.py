@@ -16,6 +16,8 @@ import report_cases as cases
 from hypothesis import given
 from hypothesis import strategies as st
 
+import popgeom as pg
+from planted import clouds
 from popgeom.report.document import describe
 from popgeom.report.spreadsheet import as_csv
 
@@ -139,6 +141,11 @@ def test_each_costlier_measure_has_a_table_and_survives_saving():
     assert {table.name: as_csv(table.rows) for table in describe(again).tables()} == tables
     assert "sampling intervals do not overlap" in findings(result)
     assert all("<table" in measure._repr_html_() for measure in result[0].further().values())
+
+
+def test_two_classes_keep_pairwise_and_one_versus_rest_apart():
+    result = pg.analyze(*clouds(2, 4, 20), also="pairwise,one_versus_rest", precision=0.1)
+    assert [plot.name for plot in describe(result).plots()][2:] == ["one-versus-rest", "pairwise"]
 
 
 def test_a_contrast_says_which_side_is_higher():

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from popgeom.plots import analysis as plots
-from popgeom.plots.course import Course, Curve
+from popgeom.plots.course import Course
 from popgeom.report.document import Block, Cell, Document, Plot, Points, Section, Table, page
 from popgeom.report.pages import capacity, further
 from popgeom.report.pages.change import change_findings, change_section
-from popgeom.report.wording import MONTE_CARLO, counted, digits, listing, pointer_to
+from popgeom.report.wording import MONTE_CARLO, counted, digits, listing, minus, pointer_to
 from popgeom.results.analysis import Analysis, Representation
+from popgeom.results.estimates import Estimates
 
 _MOST_CURVE_FINDINGS = 6
 
@@ -64,23 +65,27 @@ def _findings(result: Analysis) -> list[str]:
             capacity.joint_finding(first.capacity),
             capacity.geometry_finding(first.mean_field),
         ]
-        return findings + _against_shuffled(first, "Mean-field capacity")
+        return findings + _against_shuffled(first, "With the true labels")
     course = Course.of(every)
     best = _highest(every)
     if course.names is None or first.group is not None:
-        curves = course.curves if len(course.curves) <= _MOST_CURVE_FINDINGS else []
-        findings = [_range(curve, timed=course.names is None) for curve in curves]
-        findings = findings or [_range(Curve(None, course.curves[0].x, every, "", ""), timed=False)]
+        findings = [_range(every, None, timed=False)]
+        if course.names is None and len(course.curves) <= _MOST_CURVE_FINDINGS:
+            findings = [_range(curve.members, curve.name, timed=True) for curve in course.curves]
     else:
         assert last.change is not None
         findings = change_findings(f"From {first.name} to {last.name}", first, last, last.change)
         findings += further.sampling_verdict(first, last)
         if {best, _highest(every, -1)} != {first, last}:
-            findings.append(_range(course.curves[0], timed=False))
-    return findings + _against_shuffled(best, f"In {best.name}, mean-field capacity")
+            findings.append(_range(every, None, timed=False))
+    return findings + _against_shuffled(best, f"At its highest ({best.name})")
 
 
-def _headline(one: Representation, joint: bool) -> float:
+def _headline_name(joint: bool) -> str:
+    return "joint capacity" if joint else "mean-field capacity"
+
+
+def _headline(one: Estimates, joint: bool) -> float:
     return one.capacity.capacity if joint else one.mean_field.capacity
 
 
@@ -89,31 +94,34 @@ def _highest(members: list[Representation], sign: int = 1) -> Representation:
     return max(members, key=lambda one: _or_lowest(sign * _headline(one, joint)))
 
 
-def _range(curve: Curve, timed: bool) -> str:
+def _range(members: list[Representation], group: str | None, timed: bool) -> str:
     """The extremes, which are picked after the fact and so are not called a change."""
-    joint = all(one.capacity.separable for one in curve.members)
+    joint = all(one.capacity.separable for one in members)
 
     def at(one: Representation) -> str:
         source = one.capacity if joint else one.mean_field
-        place = f"at time {one.time:g}" if timed else f"in {one.name}"
+        place = minus(f"at time {one.time:g}") if timed else f"in {one.name}"
         return f"{Cell.of(source.capacity, source.capacity_mc_se).text} {place}"
 
-    name = "joint capacity" if joint else "mean-field capacity"
-    subject = f"In {curve.name}, {name}" if curve.name else name.capitalize()
-    low, high = _highest(curve.members, -1), _highest(curve.members)
+    name = _headline_name(joint)
+    subject = f"In {group}, {name}" if group else name.capitalize()
+    low, high = _highest(members, -1), _highest(members)
     return f"{subject} ranges from {at(low)} to {at(high)}."
 
 
-def _against_shuffled(one: Representation, subject: str) -> list[str]:
-    if one.shuffled is None or not one.shuffled.mean_field.capacity > 0:
+def _against_shuffled(one: Representation, opening: str) -> list[str]:
+    if (control := one.shuffled) is None:
         return []
-    level = one.shuffled.mean_field.capacity
-    ratio = one.mean_field.capacity / level
-    if math.isnan(ratio):
+    joint = one.capacity.separable and control.capacity.separable
+    value, level = _headline(one, joint), _headline(control, joint)
+    if not (value > 0 and level > 0):
         return []
+    real, shuffled = one.mean_field, control.mean_field
     return [
-        f"{subject} is {ratio:.2f} times the {digits(level)} of shuffled labels, the level of "
-        "classes with no structure."
+        f"{opening}, {_headline_name(joint)} is {value / level:.2f} times the {digits(level)} of "
+        "shuffled labels, which is the level of classes with no structure. The radius is "
+        f"{digits(real.radius)} against {digits(shuffled.radius)} shuffled, and the dimension "
+        f"{digits(real.dimension)} against {digits(shuffled.dimension)}."
     ]
 
 
@@ -124,7 +132,7 @@ def _overview(result: Analysis) -> Section:
     caption = (
         "Capacity and geometry. Joint capacity (a) takes in all correlations between classes; the "
         f"mean-field theory (b–d) explains it by their size and shape. {errors}: {MONTE_CARLO}, "
-        "often thinner than the marks. The correlations (e, f) involve no random draws; the signed "
+        "often thinner than the marks. The correlations (e, f) have no error estimate; the signed "
         f"one lies near −1/{len(result.labels) - 1} by construction."
     )
     bounded = [one for each in every for one in (each, each.shuffled) if one]
@@ -162,6 +170,7 @@ def _methods(result: Analysis) -> str:
     control = "As a control, the analysis was repeated with labels permuted and class sizes kept."
     sentences = [
         f"We analysed {result.design()}",
+        *result.notes,
         capacity.joint_methods(result.options),
         capacity.mean_field_methods(result.options),
         *([control] if result.options["shuffled"] else []),

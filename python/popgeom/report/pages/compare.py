@@ -58,7 +58,7 @@ def _comparison(result: Comparison) -> Document:
     return Document(
         f"What changed from {result.before_name} to {result.after_name}",
         sections,
-        [_methods(result)],
+        [" ".join([_methods(result), *result.notes])],
         subtitle=_design(result),
         findings=_findings(result),
     )
@@ -147,11 +147,9 @@ def _findings(result: Comparison) -> list[str]:
     if (local := result.local_global) is not None:
         text = "No link shows between how far a class moved and how much it tightened"
         if local.p < 0.05:
-            more = "lower" if local.r < 0 else "higher"
-            text = f"The further a class moved, the {more} its change in spread"
-            if (local.r < 0) == (result.compaction.mean < 0):
-                verb = "tightened" if local.r < 0 else "spread"
-                text = f"Classes that moved further {verb} more"
+            tightened = result.compaction.mean < 0
+            more = "more" if (local.r < 0) == tightened else "less"
+            text = f"Classes that moved further {'tightened' if tightened else 'spread'} {more}"
         findings.append(minus(f"{text} (r = {local.r:.2f}, {p_value(local.p)})."))
     errors = "± is the standard error over classes, which treats them as a sample of classes."
     if (change := result.capacity) is not None:
@@ -170,7 +168,7 @@ def _compaction_finding(result: Comparison) -> str:
         return f"{span}, no sample's distance to its class's prototype changed."
     evidence = f"({signed(fit.mean, fit.se)}, {p_value(fit.p)})"
     if not fit.p < 0.05:
-        return f"{span}, the classes' compactness showed no change beyond its error {evidence}."
+        return f"{span}, the classes' compactness showed no clear change {evidence}."
     trend, verb = ("more", "fell") if fit.mean < 0 else ("less", "rose")
     share = f" by {abs(fit.mean) / fit.distance_before:.1%}" if fit.distance_before > 0 else ""
     return (
@@ -188,7 +186,7 @@ def _purity_finding(result: Comparison) -> str:
     before, after = result.purity_before[k - 1], result.purity_after[k - 1]
     error = result.purity_change_se[k - 1]
     change = f"{signed(100 * (after - before), 100 * error)} points"
-    trend = f"showed no change beyond its error ({before:.1%} before; {change})"
+    trend = f"showed no clear change ({before:.1%} before; {change})"
     if before == after:
         trend = f"stayed at {before:.1%}"
     elif _changed(result, after - before, error, 1):
@@ -203,7 +201,7 @@ def _purity_finding(result: Comparison) -> str:
 
 def _prototype_finding(result: Comparison) -> str:
     change, error = result.separation_change, result.separation_change_se
-    trend = f"showed no change beyond its error ({signed(change, error)})"
+    trend = f"showed no clear change ({signed(change, error)})"
     if abs(change) <= _ROUNDING * result.separation:
         trend = "did not change"
     elif math.isnan(error):
@@ -241,7 +239,8 @@ def _local(result: Comparison) -> Section:
         "Within and between classes",
         [
             "A class's prototype is the mean of its samples. Every change is "
-            f"{result.after_name} minus {result.before_name}.",
+            f"{result.after_name} minus {result.before_name}. Shifts of prototypes mean something "
+            "only if each feature is the same neuron or unit in both.",
             Plot("overview", caption, partial(plots.overview, result=result)),
             Table(
                 "summary",

@@ -73,6 +73,8 @@ def sections(every: Sequence[Representation], best: Representation) -> list[Sect
 
 def _section(measure: str, every: Sequence[Representation], best: Representation) -> Section:
     own = page(getattr(best, measure))
+    name = measure.replace("_", "-")
+    own = replace(own, blocks=[_named(block, name) for block in own.blocks])
     if len(every) == 1:
         return Section(own.title, [*own.findings, *own.blocks], own.methods[:1])
     blocks: list[Block] = [f"In {best.name}: {' '.join(own.findings)}"]
@@ -80,11 +82,16 @@ def _section(measure: str, every: Sequence[Representation], best: Representation
         caption, tracks = _ACROSS[measure]
         caption = caption.format(level=best.intervals and level(best.intervals))
         draw = partial(across, representations=every, measure=measure, tracks=tracks)
-        blocks.append(Plot(f"{own.tables()[0].name}-across", caption, draw))
+        if any(math.isfinite(tracks[0].read(getattr(one, measure))[0]) for one in every):
+            blocks.append(Plot(f"{name}-across", caption, draw))
     if measure not in _ONLY_ACROSS:
         blocks += [replace(plot, caption=f"In {best.name}. {plot.caption}") for plot in own.plots()]
     tables = {one.name: page(getattr(one, measure)).tables()[0] for one in every}
-    return Section(own.title, [*blocks, _stacked(tables, best.name)], own.methods[:1])
+    return Section(own.title, [*blocks, _named(_stacked(tables, best.name), name)], own.methods[:1])
+
+
+def _named(block: Block, name: str) -> Block:
+    return replace(block, name=name) if isinstance(block, Plot | Table) else block
 
 
 def _stacked(tables: dict[str, Table], best: str) -> Table:
@@ -134,6 +141,8 @@ def _simulation(every: Sequence[Representation]) -> Section:
         Plot("simulation", caption, partial(capacity_plots.theory_against_simulation, cases=cases)),
         Table("simulation", f"Capacity three ways, {MONTE_CARLO}.", rows, shown),
     ]
+    if not any(simulated.separable for *_, simulated in cases):
+        del blocks[1]
     methods = capacity.simulation_methods(cases[0][3].options)
     return Section("Theory against simulation", blocks, [methods])
 

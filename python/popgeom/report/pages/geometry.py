@@ -54,7 +54,7 @@ def _global_dimension(result: GlobalDimension) -> Document:
         f"Components for {share}": result.components,
     }
     blocks: list[Block] = [
-        Plot("spectrum", caption, partial(plots.spectrum, result=result)),
+        Plot("global-dimension", caption, partial(plots.spectrum, result=result)),
         Table("global-dimension", "Global dimension.", result.rows(), [shown]),
     ]
     methods = (
@@ -143,7 +143,7 @@ def _dichotomies(result: Dichotomies) -> Document:
         for row, one in zip(rows, result.dichotomies, strict=True)
     ]
     blocks: list[Block] = [
-        Plot(name, caption, partial(plots.dichotomies, result=result)),
+        *([Plot(name, caption, partial(plots.dichotomies, result=result))] if measured else []),
         Table(name, f"Each dichotomy, {MONTE_CARLO}.", rows, shown),
     ]
     methods = (
