@@ -62,6 +62,16 @@ class Classifier(FeedbackNetwork):
         self.classes = None if isinstance(classes, int) else list(classes)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    @torch.no_grad()
+    def center_outputs(self) -> None:
+        """Make each image's logits sum to zero, which changes neither softmax nor feedback.
+
+        Plain gradient descent keeps their sum near zero. Adam lets it drift, and a shared offset
+        then dominates every cosine distance.
+        """
+        for parameter in self.feedforward.get_submodule("classifier.6").parameters():
+            parameter -= parameter.mean(0)
+
 
 def _alexnet(outputs: int, dropout: float) -> nn.Module:
     """The layers of torchvision's AlexNet, under the same names."""

@@ -67,6 +67,7 @@ def train(
             run.add_epoch({"epoch": epoch, **record}, network, optimizer, keep_epochs)
             if on_epoch:
                 on_epoch(run.history[-1])
+        network.center_outputs()
         run.finish(network, labels)
     return run.history
 
