@@ -91,6 +91,13 @@ class ImageFolder:
         paths = [self.paths[row] for row in rows]
         return ImageFolder(self.root, paths, self.labels[rows], self.classes)
 
+    def of_classes(self, classes: Sequence[str]) -> ImageFolder:
+        """The images of these classes alone, with labels that index them."""
+        index = {name: i for i, name in enumerate(classes)}
+        labels = np.array([index.get(name, -1) for name in self.classes])[self.labels]
+        whole = ImageFolder(self.root, self.paths, labels, list(classes))
+        return whole.subset(np.flatnonzero(labels >= 0))
+
 
 def split_folders(root: str | Path) -> tuple[Path, Path | None]:
     """`root/train` with `root/val` or `root/test`, if laid out so; or else `root` and None."""

@@ -1,0 +1,194 @@
+"""The result of the feedback study, and its verdict on each published claim."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from popgeom.report.wording import beyond, counted, digits, minus, p_value, signed
+from popgeom.results.analysis import Analysis, Change
+from popgeom.results.compare import Comparison
+from popgeom.results.record import FloatArray, Record
+from popgeom.results.result import Result
+from popgeom.results.text import table, with_error
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mean(Record):
+    value: float
+    se: float
+
+    def percent(self) -> str:
+        return f"{with_error(100 * self.value, 100 * self.se)}%"
+
+    def points(self) -> str:
+        return f"{signed(100 * self.value, 100 * self.se)} points"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Correlation(Record):
+    r: float
+    p: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SteeringTest(Record):
+    """How often pass 3 names one class of a pair, or an absent one, without and with steering."""
+
+    composite: str
+    pairs: int
+    target: Mean
+    target_steered: Mean
+    absent: Mean
+    absent_steered: Mean  # False alarms.
+
+
+class Claim(NamedTuple):
+    claim: str
+    paper: str
+    here: str
+    holds: str  # "yes", "no" or "unclear".
+
+
+def _by_error(change: float, error: float, degrees_of_freedom: float = 30) -> str:
+    """The verdict on a claim that `change` is positive."""
+    if not beyond(change, error, degrees_of_freedom):
+        return "unclear"
+    return _yes(change > 0)
+
+
+def _yes(holds: bool) -> str:
+    return "yes" if holds else "no"
+
+
+def _negative_correlation(claim: str, paper: str, r: float, p: float) -> Claim:
+    here = "undefined" if math.isnan(r) else minus(f"r = {r:.2f}, {p_value(p)}")
+    return Claim(claim, paper, here, _yes(r < 0) if p < 0.05 else "unclear")
+
+
+def _capacity_claim(where: str, samples: int, before: float, change: Change) -> Claim:
+    here = f"{digits(before)}, {signed(change.capacity, change.capacity_mc_se)}"
+    return Claim(
+        f"Capacity rises in the {where}",
+        "not asked",
+        "not separable" if math.isnan(change.capacity) else f"{here} at {samples} a class",
+        _by_error(change.capacity, change.capacity_mc_se),
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class FeedbackStudy(Result):
+    """Accuracy, steering and `hidden_capacity` are of held-out images, with errors over images."""
+
+    model: str
+    held_out: int
+    accuracy: list[Mean]  # By pass.
+    accuracy_gain: Mean  # Pass 3 less pass 1.
+    baseline_accuracy: Mean | None  # The backbone trained without feedback.
+    baseline_gain: Mean | None  # Pass 3 less the baseline.
+    class_gain: FloatArray  # In accuracy, following `comparison.labels`.
+    compaction_against_gain: Correlation
+    drift: list[Mean]  # The prototypes' mean shift along each component of the PCA view.
+    steering: list[SteeringTest]
+    comparison: Comparison  # Of the last layer, passes 1 and 3.
+    hidden_capacity: Analysis  # Of the last hidden layer, by pass.
+    notes: list[str]
+
+    def claims(self) -> list[Claim]:
+        return [*self._geometry_claims(), *self._accuracy_claims(), *self._capacity_claims()]
+
+    def _geometry_claims(self) -> list[Claim]:
+        found, freedom = self.comparison, len(self.comparison.labels) - 1
+        fit, purity = found.compaction, found.purity_after - found.purity_before
+        shift = math.nan if found.prototype_shift is None else found.prototype_shift
+        claims = [
+            Claim(
+                "Images move closer to their prototype",
+                "−0.036 ± 0.002",
+                signed(fit.mean, fit.se),
+                _by_error(-fit.mean, fit.se, fit.df),
+            ),
+            Claim(
+                "More neighbours share the class",
+                "at every k to 300",
+                f"at {(purity > 0).sum()} of {len(purity)} values of k",
+                "yes" if purity.min() > 0 else "no" if purity.max() <= 0 else "unclear",
+            ),
+            Claim(
+                "Prototypes move little",
+                "0.012 of 0.964",
+                f"{digits(shift)} of {digits(found.separation)}",
+                _yes(shift < found.separation / 10),
+            ),
+            Claim(
+                "Their separation barely changes",
+                "+0.0025",
+                signed(found.separation_change, found.separation_change_se),
+                _yes(abs(found.separation_change) < found.separation / 10),
+            ),
+        ]
+        if rsa := found.rsa:
+            here = minus(f"ρ = {rsa.rho:.3f}")
+            claims.append(
+                Claim("Their arrangement is kept", "ρ = 0.95", here, _yes(rsa.rho >= 0.9))
+            )
+        if self.drift:
+            here = " and ".join(signed(along.value, along.se) for along in self.drift)
+            drifts = any(beyond(along.value, along.se, freedom) for along in self.drift)
+            claims.append(Claim("They share no drift", "by eye", here, _yes(not drifts)))
+        if local := found.local_global:
+            text = "Classes that move more tighten more"
+            claims.append(_negative_correlation(text, "r = −0.80", local.r, local.p))
+        return claims
+
+    def _accuracy_claims(self) -> list[Claim]:
+        gains = {"pass 1": self.accuracy_gain, "no feedback": self.baseline_gain}
+        claims = [
+            Claim(f"Pass 3 beats {name}", "yes", gain.points(), _by_error(gain.value, gain.se))
+            for name, gain in gains.items()
+            if gain is not None
+        ]
+        text, link = "Classes that tighten more gain more", self.compaction_against_gain
+        claims.append(_negative_correlation(text, "suggested", link.r, link.p))
+        for test in self.steering:
+            # Steering must add more hits than false alarms. Errors add, whatever their correlation.
+            rates = test.target_steered, test.target, test.absent_steered, test.absent
+            net = rates[0].value - rates[1].value - (rates[2].value - rates[3].value)
+            here = (
+                f"{test.target.value:.1%} to {test.target_steered.value:.1%}; "
+                f"false alarms {test.absent_steered.value:.1%}"
+            )
+            holds = _by_error(net, sum(rate.se for rate in rates))
+            claims.append(
+                Claim(f"Steering finds a class, {test.composite}", "not asked", here, holds)
+            )
+        return claims
+
+    def _capacity_claims(self) -> list[Claim]:
+        claims = []
+        if last := self.comparison.capacity:
+            before = last.before.capacity.capacity
+            claims.append(_capacity_claim("last layer", last.samples_per_class, before, last))
+        hidden = self.hidden_capacity
+        if change := hidden[-1].change:
+            before = hidden[0].capacity.capacity
+            claims.append(_capacity_claim("hidden layer", hidden.samples_per_class, before, change))
+        return claims
+
+    def design(self) -> str:
+        found = self.comparison
+        return (
+            f"{self.model}, passes 1 and 3: {counted(len(found.compaction.changes), 'image')} of "
+            f"{len(found.labels)} classes, and {self.held_out:,} held out."
+        )
+
+    def accuracies(self) -> str:
+        text = f"Accuracy by pass: {', '.join(mean.percent() for mean in self.accuracy)}"
+        plain = self.baseline_accuracy
+        return f"{text}; trained without feedback, {plain.percent()}." if plain else f"{text}."
+
+    def summary(self) -> str:
+        claims = table([Claim._fields, *self.claims()])
+        return "\n".join([self.design(), self.accuracies(), claims, *self.notes])
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [claim._asdict() for claim in self.claims()]

@@ -1,0 +1,221 @@
+"""What feedback does to class geometry (Luo, Alvarez and Konkle), to accuracy and to capacity."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, stats
+
+import popgeom as pg
+from popgeom import nets
+from popgeom._job import Progress, progress_reporter
+from popgeom._labels import Labels
+from popgeom.nets.devices import choose_device, torch_threads
+from popgeom.nets.feedback.evaluation import COMPOSITES, layers_by_pass, steered_answers
+from popgeom.nets.images import ImageFolder, split_folders
+from popgeom.results.feedback_study import Correlation, FeedbackStudy, Mean, SteeringTest
+
+PASSES = 3
+HIDDEN_LAYER = "classifier.5"
+HIDDEN_SAMPLES = 10  # Of each class at a time, for capacity.
+MOST_PAIRS = 2000
+Array = NDArray[Any]
+
+
+def feedback(
+    data: str | Path,
+    checkpoint: str | Path | None = None,
+    *,
+    baseline: str | Path | None = None,
+    runs: str | Path | None = None,
+    epochs: int = nets.TrainingOptions.epochs,
+    classes: int = 100,
+    images_per_class: int = 300,
+    seed: int = 0,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = True,
+    on_epoch: Callable[[dict[str, Any]], None] | None = None,
+) -> FeedbackStudy:
+    """Compare passes 1 and 3 of a feedback network on at most `classes` × `images_per_class`.
+
+    `checkpoint` and `baseline`, the backbone trained without feedback, are as for
+    `nets.load_network`. With no checkpoint, a small LRM3 and its baseline are trained into `runs`.
+    """
+    if classes < 3 or images_per_class < 2 or seed < 0:
+        raise ValueError("the study needs 3 classes of 2 images or more, and a seed of 0 or more")
+    where = choose_device(device)
+    train_root, test_root = split_folders(data)
+    images, held_out = _choose_images(train_root, test_root, classes, images_per_class, seed)
+    if checkpoint is None:
+        if runs is None or test_root is None:
+            raise ValueError(
+                "give a checkpoint; or, to train one, a folder for its files (--out, or runs=) and "
+                "images split into train and val or test"
+            )
+        for model in ("small-lrm3",) if baseline else ("small-lrm3", "small"):
+            options, run = nets.TrainingOptions(model, epochs, seed=seed), Path(runs, model)
+            nets.train(data, run, options, device=where, threads=threads, on_epoch=on_epoch)
+        checkpoint, baseline = Path(runs, "small-lrm3"), baseline or Path(runs, "small")
+    network = nets.load_network(checkpoint).to(where)
+    plain = nets.load_network(baseline).to(where) if baseline else None
+    _check_networks(network, plain, images)
+
+    with torch_threads(threads), progress_reporter(progress, "Running the network") as report:
+        [logits] = layers_by_pass(network, images, PASSES, report=lambda x: report(0.6 * x))
+        test_logits, hidden = layers_by_pass(
+            network, held_out, PASSES, ["output", HIDDEN_LAYER], lambda x: report(0.6 + 0.2 * x)
+        )
+        prototypes = np.stack([logits[0, rows].mean(0) for rows in _by_class(images)])
+        units = _output_units(network, images.classes, prototypes)
+        correct = test_logits.argmax(2) == units[held_out.labels]
+        plain_correct = None
+        if plain is not None:
+            [plain_logits] = layers_by_pass(plain, held_out, 1)
+            plain_correct = plain_logits[0].argmax(1) == units[held_out.labels]
+        steering = _steering(
+            network, held_out, prototypes, units, seed, lambda x: report(0.8 + 0.2 * x)
+        )
+
+    names = np.array(images.classes)
+    common: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
+    passes = {"pass 1": logits[0], f"pass {PASSES}": logits[-1]}
+    [comparison] = pg.compare_sequence(passes, names[images.labels], **common).comparisons
+    capacity = pg.analyze(
+        {f"pass {index}": rows for index, rows in enumerate(hidden, 1)},
+        names[held_out.labels],
+        samples_per_class=HIDDEN_SAMPLES,
+        shuffled=False,
+        **common,
+    )
+    gain = correct[-1].astype(float) - correct[0]
+    by_name = dict(zip(images.classes, _by_class(held_out), strict=True))
+    class_gain = np.array([gain[by_name[str(label)]].mean() for label in comparison.labels])
+    pca = comparison.pca
+    return FeedbackStudy(
+        options={"classes": classes, "images_per_class": images_per_class, "seed": seed},
+        model=network.name,
+        held_out=len(held_out),
+        accuracy=[_mean(row) for row in correct],
+        accuracy_gain=_mean(gain),
+        baseline_accuracy=None if plain_correct is None else _mean(plain_correct),
+        baseline_gain=None if plain_correct is None else _mean(1.0 * correct[-1] - plain_correct),
+        class_gain=class_gain,
+        compaction_against_gain=_correlation(comparison.per_class.compaction, class_gain),
+        drift=[] if pca is None else [_mean(shifts) for shifts in (pca.after - pca.before).T],
+        steering=steering,
+        comparison=comparison,
+        hidden_capacity=capacity,
+        notes=_notes(network, images, split=test_root is not None),
+    )
+
+
+def _choose_images(
+    train_root: Path, test_root: Path | None, classes: int, per_class: int, seed: int
+) -> tuple[ImageFolder, ImageFolder]:
+    """Images for the geometry, and held-out ones of the same classes for all else."""
+    images = ImageFolder.open(train_root)
+    if len(images.classes) < 3:
+        raise ValueError(f"the study needs 3 classes or more; {train_root} has {images.classes}")
+    drawn = np.random.default_rng(seed).permutation(len(images.classes))[:classes]
+    names = [images.classes[index] for index in sorted(drawn)]
+    images = images.of_classes(names)
+    if test_root:
+        held_out = ImageFolder.open(test_root).of_classes(names)
+    else:
+        held = np.concatenate([rows[1::4] for rows in _by_class(images)])
+        held_out = images.subset(held)
+        images = images.subset(np.setdiff1d(np.arange(len(images)), held))
+    for name, rows in zip(names, _by_class(held_out), strict=True):
+        if len(rows) < 2:
+            raise ValueError(f"{held_out.root} has too few images of {name!r} to test on two")
+
+    def cut(folder: ImageFolder) -> ImageFolder:
+        rows = Labels.of(folder.labels).classes.sample_rows(per_class, seed)
+        return folder.subset(np.array(rows))
+
+    return cut(images), cut(held_out)
+
+
+def _by_class(folder: ImageFolder) -> list[Array]:
+    return [np.flatnonzero(folder.labels == label) for label in range(len(folder.classes))]
+
+
+def _check_networks(
+    network: nets.Classifier, plain: nets.Classifier | None, images: ImageFolder
+) -> None:
+    if not network.connections:
+        raise ValueError(f"the checkpoint is of the model {network.name}, which has no feedback")
+    if plain is not None and plain.connections:
+        raise ValueError(f"the baseline is of the model {plain.name}, which has feedback")
+    if plain is not None and (plain.classes, plain.outputs) != (network.classes, network.outputs):
+        raise ValueError("the baseline and the checkpoint were trained on different classes")
+    if len(images.classes) > network.outputs:
+        raise ValueError(f"the network has {network.outputs} outputs: ask for no more classes")
+
+
+def _knows(network: nets.Classifier, classes: list[str]) -> bool:
+    return set(classes) <= set(network.classes or ())
+
+
+def _output_units(network: nets.Classifier, classes: list[str], prototypes: Array) -> Array:
+    """Each class's output: by name, or else the distinct ones that answer the classes most."""
+    if network.classes and _knows(network, classes):
+        return np.array([network.classes.index(name) for name in classes])
+    return np.asarray(optimize.linear_sum_assignment(prototypes, maximize=True)[1])
+
+
+def _steering(
+    network: nets.Classifier,
+    images: ImageFolder,
+    prototypes: Array,
+    units: Array,
+    seed: int,
+    report: Callable[[float], object],
+) -> list[SteeringTest]:
+    """Each image beside one of another class, steered to its own class and to a third."""
+    random, count, members = np.random.default_rng(seed), len(units), _by_class(images)
+    targets = images.subset(random.permutation(len(images))[:MOST_PAIRS])
+    steps = np.array([1 + random.choice(count - 1, 2, replace=False) for _ in targets.paths])
+    other, absent = (targets.labels + steps.T) % count
+    others = images.subset(np.array([random.choice(members[label]) for label in other]))
+    templates = {"none": None, "target": prototypes[targets.labels], "absent": prototypes[absent]}
+    answers = steered_answers(network, targets, others, templates, PASSES, report)
+    return [
+        SteeringTest(
+            composite=kind,
+            pairs=len(targets),
+            target=_mean(answers[kind, "none"] == units[targets.labels]),
+            target_steered=_mean(answers[kind, "target"] == units[targets.labels]),
+            absent=_mean(answers[kind, "none"] == units[absent]),
+            absent_steered=_mean(answers[kind, "absent"] == units[absent]),
+        )
+        for kind in COMPOSITES
+    ]
+
+
+def _mean(values: Array) -> Mean:
+    return Mean(value=float(values.mean()), se=float(stats.sem(values.astype(float))))
+
+
+def _correlation(x: Array, y: Array) -> Correlation:
+    r, p = stats.pearsonr(x, y) if np.ptp(x) and np.ptp(y) else (math.nan, math.nan)
+    return Correlation(r=float(r), p=float(p))
+
+
+def _notes(network: nets.Classifier, images: ImageFolder, split: bool) -> list[str]:
+    notes = []
+    if not split:
+        notes.append(
+            "The folder has no val or test split, so every fourth image was set aside for accuracy "
+            "and steering. These are held out only if the network was not trained on them."
+        )
+    if not _knows(network, images.classes):
+        notes.append(
+            "The checkpoint does not name these classes, so each was matched to an output of its "
+            "own by the mean response to it in pass 1, without the held-out images."
+        )
+    return notes

@@ -1,0 +1,103 @@
+"""The feedback study, end to end on a tiny network."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from coloured_images import write_coloured_images
+
+import popgeom as pg
+from popgeom.nets.images import ImageFolder
+from popgeom.results.feedback_study import Mean
+
+
+@pytest.fixture(scope="module")
+def images(tmp_path_factory):
+    return write_coloured_images(tmp_path_factory.mktemp("images"), train=12, test=6)
+
+
+@pytest.fixture(scope="module")
+def out(cli, images, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    flags = ["--epochs", 8, "--threads", 1, "--json", "--out", folder]
+    printed = json.loads(cli("study", "feedback", images, *flags).stdout)
+    assert printed == pg.load(folder).to_dict()
+    return folder
+
+
+@torch.no_grad()
+def outputs(run, root):
+    network, folder = pg.nets.load_network(run), ImageFolder.open(root)
+    steps = network.preprocessing
+    return network(steps.standardize(steps.read(folder.paths)), 3).numpy(), folder.labels
+
+
+def test_trains_both_networks_and_reports_what_they_do(images, out):
+    study = pg.load(out)
+    logits, labels = outputs(out / "networks/small-lrm3", images / "train")
+    expected = pg.compare(logits[0], logits[2], labels, capacity=False)
+    assert study.comparison.compaction.changes == pytest.approx(
+        expected.compaction.changes, abs=1e-5
+    )
+    logits, labels = outputs(out / "networks/small-lrm3", images / "test")
+    assert [mean.value for mean in study.accuracy] == (logits.argmax(2) == labels).mean(1).tolist()
+    logits, labels = outputs(out / "networks/small", images / "test")
+    assert study.baseline_accuracy.value == (logits[0].argmax(1) == labels).mean()
+    page = (out / "report.html").read_text()
+    assert all(claim.claim in page for claim in study.claims())
+
+
+def test_steering_counts_hits_and_false_alarms(images, out, monkeypatch):
+    """A network that says whatever it is steered to is always right, and always fooled."""
+
+    def obedient(self, batch, passes, steering):
+        return (steering.template if steering else torch.zeros(len(batch), 4))[None]
+
+    monkeypatch.setattr(pg.nets.Classifier, "forward", obedient)
+    study = pg.studies.feedback(images, out / "networks/small-lrm3", threads=1)
+    for test in study.steering:
+        assert (test.target.value, test.target_steered.value) == (0.25, 1)
+        assert test.absent_steered.value == 1
+    assert {claim.holds for claim in study.claims() if "Steering" in claim.claim} == {"unclear"}
+
+
+def test_unnamed_outputs_are_matched_to_classes_without_a_split(images, out, tmp_path):
+    weights = pg.nets.load_network(out / "networks/small-lrm3").state_dict()
+    torch.save({"model": weights}, tmp_path / "weights.pth")
+    for old, new in {"blue": "9", "green": "10", "red": "<b>"}.items():
+        shutil.copytree(images / "train" / old, tmp_path / "images" / new)
+    study = pg.studies.feedback(tmp_path / "images", tmp_path / "weights.pth", images_per_class=5)
+    assert (len(study.comparison.compaction.changes), study.held_out) == (15, 9)
+    assert study.accuracy[0].value == 1
+    assert len(study.notes) == 2
+
+
+@pytest.mark.parametrize(("gain", "holds"), [(0.03, "yes"), (0.01, "unclear"), (-0.03, "no")])
+def test_a_claim_holds_only_beyond_its_error(out, gain, holds):
+    study = replace(pg.load(out), accuracy_gain=Mean(value=gain, se=0.01))
+    assert {c.claim: c.holds for c in study.claims()}["Pass 3 beats pass 1"] == holds
+
+
+def test_bad_requests_are_explained(images, out):
+    with_feedback, without = out / "networks/small-lrm3", out / "networks/small"
+    for arguments, message in [
+        ({}, "give a checkpoint"),
+        ({"checkpoint": without}, "has no feedback"),
+        ({"checkpoint": with_feedback, "baseline": with_feedback}, "which has feedback"),
+        ({"checkpoint": out / "absent.pth"}, "no checkpoint"),
+        ({"classes": 2}, "3 classes"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            pg.studies.feedback(images, **arguments)
+
+
+def test_training_leaves_the_logits_centred_which_changes_no_answer(images, out):
+    logits, _ = outputs(out / "networks/small-lrm3", images / "test")
+    assert np.abs(logits.mean(2)).max() < 1e-5
+    network, batch = pg.nets.Classifier("small-lrm3", 5).eval(), torch.randn(3, 3, 32, 32)
+    before = network(batch, 3)
+    network.center_outputs()
+    torch.testing.assert_close(network(batch, 3), before - before.mean(2, keepdim=True))
