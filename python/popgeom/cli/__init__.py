@@ -10,9 +10,11 @@ import popgeom
 from popgeom.cli.analyze import analyze
 from popgeom.cli.compare import compare
 from popgeom.cli.contrast import contrast
+from popgeom.cli.demo import demo
 from popgeom.cli.extract import extract
 from popgeom.cli.inspect import inspect
 from popgeom.cli.report import report
+from popgeom.cli.study import study
 from popgeom.cli.train import train
 
 app = typer.Typer(
@@ -22,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
 app.command()(analyze)
 app.command()(compare)
 app.command()(contrast)
@@ -29,6 +32,7 @@ app.command()(inspect)
 app.command()(report)
 app.command()(extract)
 app.command()(train)
+app.add_typer(study, name="study")
 
 
 def _print_version(wanted: bool) -> None:
