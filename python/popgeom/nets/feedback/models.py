@@ -70,7 +70,7 @@ class Classifier(FeedbackNetwork):
         then dominates every cosine distance.
         """
         for parameter in self.feedforward.get_submodule("classifier.6").parameters():
-            parameter -= parameter.mean(0)
+            parameter.sub_(parameter.mean(0))
 
 
 def _alexnet(outputs: int, dropout: float) -> nn.Module:
