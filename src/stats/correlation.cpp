@@ -66,7 +66,10 @@ std::optional<Matrix<double>> standard_ranks(MatrixView<const double> distances,
   for (Index sorted = kPiece; sorted < std::ssize(entries); sorted *= 2) {
     job.parallel_ranges(std::ssize(entries), 2 * sorted, [&](Index first, Index count) {
       const auto both = std::span(entries).subspan(first, count);
-      std::ranges::inplace_merge(both, both.begin() + std::min(sorted, count), {}, &Entry::value);
+      const std::vector<Entry> copy(both.begin(), both.end());
+      const auto middle = copy.begin() + std::min(sorted, count);
+      std::merge(copy.begin(), middle, middle, copy.end(), both.begin(),
+                 [](const Entry& a, const Entry& b) { return a.value < b.value; });
     });
   }
   std::vector<double> ranks;
