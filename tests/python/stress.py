@@ -1,0 +1,43 @@
+"""Seeded degenerate cases against SciPy. The tests run a sample: `stress.py COUNT` runs more."""
+
+import sys
+from collections import Counter
+
+import numpy as np
+
+from degenerate import KINDS, degenerate_points, outside_value
+from popgeom import _core
+
+
+def check_projection(seed, job):
+    """Returns the kind of case, and raises if a solver disagrees with SciPy."""
+    rng = np.random.default_rng(seed)
+    kind = KINDS[seed % len(KINDS)]
+    count, width = rng.integers(1, [80, 40])
+    points = degenerate_points(kind, count, width, rng)
+    target = rng.standard_normal((1, width)) * 10 ** rng.uniform(-20, 20)
+    size = np.linalg.norm(target)
+    expected = outside_value(points, target[0] / size)
+    for method, tolerance in [("exact", 1e-8), ("batched", 1e-3)]:
+        found = _core.project(points, target, np.zeros((0, 0)), _core.ConeMethod[method], job)
+        error = abs(found.values[0] / size**2 - expected)
+        assert error <= 1e-8 + tolerance * expected, f"{method} is off by {error:.1e}"
+    _core.is_separable(points, np.ones(count), job)
+    return kind
+
+
+def run(seeds):
+    """The cases that failed, with the reason."""
+    job = _core.Job(1, lambda _: None)
+    failures = []
+    for seed in seeds:
+        try:
+            check_projection(seed, job)
+        except (AssertionError, RuntimeError) as error:
+            failures.append((seed, KINDS[seed % len(KINDS)], str(error)))
+    return failures
+
+
+if __name__ == "__main__":
+    failed = run(range(int(sys.argv[1])))
+    print(len(failed), "failed", Counter(kind for _, kind, _ in failed), *failed[:40], sep="\n")
