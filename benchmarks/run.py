@@ -7,6 +7,7 @@ MODULES = [
     "compare",
     "extraction",
     "capacity",
+    "growth",
     "feedback",
     "readers",
 ]

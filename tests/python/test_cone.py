@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog, nnls
 
+import stress
 from degenerate import KINDS, degenerate_points, outside_value
 from planted import clouds
 from popgeom import _core
@@ -133,3 +134,7 @@ def test_points_on_the_hyperplane_are_not_separated():
     points = np.array([[1.0, 0], [-1, 0], [0, 1]])
     assert not _core.is_separable(points, np.ones(3), job())
     assert not project(points, np.array([[0.5, -1.0]])).separated[0]
+
+
+def test_a_sample_of_the_stress_cases():
+    assert stress.run(range(1500)) == []

@@ -1,0 +1,91 @@
+"""Life inside a process: the terminal, Ctrl-C, Python threads, fork and a memory cap."""
+
+import multiprocessing
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+import popgeom as pg
+from planted import clouds
+
+
+def save(path, X, labels):
+    np.savez(path, X=X.astype(np.float32), labels=labels)
+    return path
+
+
+def test_long_work_shows_a_bar_and_ctrl_c_leaves_nothing(tmp_path):
+    data = save(tmp_path / "data.npz", *clouds(30, 30, 1000))
+    command = [sys.executable, "-m", "popgeom", "analyze", data, "--also", "intervals"]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*command, "--json", "--out", tmp_path / "report"],
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm", "CI": "", "TTY_COMPATIBLE": "1"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"0:0" not in shown:  # The time left.
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[0] == b""
+    os.close(screen)
+    assert b"Analysing" in shown
+    assert process.returncode == 130
+    assert not list((tmp_path / "report").glob("*"))
+
+
+def test_nothing_is_drawn_off_a_terminal(tmp_path, cli):
+    data = save(tmp_path / "data.npz", *clouds(10, 10, 300))
+    assert cli("analyze", data, "--also", "intervals").stderr == ""
+
+
+def capacity_for(seed):
+    return pg.capacity(*clouds(14, 14, 300), seed=seed, precision=0.03, threads=2).capacity
+
+
+def test_python_threads_get_the_same_numbers_and_blas_its_threads_back():
+    expected = [capacity_for(seed) for seed in range(8)]
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(capacity_for, range(8))) == expected
+    assert threadpool_info() == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_after_a_fork_and_beside_pytorch():
+    torch = pytest.importorskip("torch")
+    expected = capacity_for(0)
+    assert torch.ones(500, 500).mm(torch.ones(500, 500)).mean() == 500
+    assert capacity_for(0) == expected
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(capacity_for, [0]).get(timeout=120) == expected
+
+
+def test_a_job_too_large_for_the_memory_cap_is_refused_with_the_remedy(tmp_path, cli):
+    # A sparse file: none of its 3.6 GB is ever read.
+    np.lib.format.open_memmap(tmp_path / "X.npy", "w+", np.float32, (30_000, 30_000))
+    np.save(tmp_path / "labels.npy", np.arange(30_000) % 100)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9))
+
+    flags = ["--labels", tmp_path / "labels.npy"]
+    message = cli("analyze", tmp_path / "X.npy", *flags, status=2, preexec_fn=cap).stderr
+    assert "GB of memory" in message
+    assert "samples_per_class" in message
+
+
+def test_importing_loads_no_heavy_library():
+    code = "import sys, popgeom.cli; print(*{'torch', 'matplotlib', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
