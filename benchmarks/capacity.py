@@ -34,16 +34,16 @@ def by_class(X, labels):
     return [X[labels == label] for label in np.unique(labels)]
 
 
-def on_both_thread_counts(function, **budget):
-    """The time on two threads, the result, and a note of the gain over one."""
-    two, result = timed(lambda: function(threads=THREADS), **budget)
-    one, _ = timed(lambda: function(threads=1), **budget)
-    return two, result, f"{one / two:.2f}x one thread"
+def on_both_thread_counts(function, rounds):
+    """The time on two threads, the result, and a note of the gain over one. Runs alternate."""
+    runs = [[timed(partial(function, threads=n), 1) for n in (1, THREADS)] for _ in range(rounds)]
+    one, two = np.min([[seconds for seconds, _ in pair] for pair in runs], axis=0)
+    return two, runs[0][1][1], f"{one / two:.2f}x one thread"
 
 
 def mean_field_row(name, X, labels, rank, peer_name, peer):
     ours, result, note = on_both_thread_counts(
-        lambda threads: pg.mean_field(X, labels, rank=rank, threads=threads), repeats=7
+        lambda threads: pg.mean_field(X, labels, rank=rank, threads=threads), rounds=9
     )
     manifolds = by_class(X, labels)
     theirs, (capacity, _, _) = timed(lambda: peer(manifolds), budget=1.5)
@@ -115,7 +115,7 @@ def joint_row(name, X, labels):
     from capacity_baselines import cvxopt_cone, daqp_cone, scipy_cone
 
     ours, result, note = on_both_thread_counts(
-        lambda threads: pg.capacity(X, labels, threads=threads), budget=2
+        lambda threads: pg.capacity(X, labels, threads=threads), rounds=4
     )
     rng = np.random.default_rng(0)
     points, target = signed_points(X, labels, rng), rng.standard_normal(X.shape[1])
@@ -137,7 +137,7 @@ def simulated():
 
     X, labels = real("pool5_50x50.npz")
     ours, result, note = on_both_thread_counts(
-        lambda threads: pg.simulated_capacity(X, labels, threads=threads), repeats=1
+        lambda threads: pg.simulated_capacity(X, labels, threads=threads), rounds=1
     )
     rng = np.random.default_rng(0)
     mixtures = rng.standard_normal((X.shape[1], round(result.critical_dimension)))
