@@ -19,9 +19,10 @@ namespace {
 constexpr double kPenalisedShare = 0.09;
 constexpr int kRisesToStop = 3;
 constexpr Index kRanksPastMostVariance = 10;
-// With more centres than this the cost has few local minima, one direction more or less changes
-// little, and each step is slow. One start then serves, and ranks grow by a third at a time.
+// Past either of these the cost has few local minima, one direction more or less changes little,
+// and each step is slow. One start then serves, and ranks grow by a quarter at a time.
 constexpr Index kMostCentresForFullSearch = 128;
+constexpr Index kHighestRankForFullSearch = 9;
 
 std::vector<Index> nonzero_vectors(MatrixView<const double> gram) {
   double largest = 0;
@@ -56,7 +57,9 @@ struct Centres {
     }
   }
 
-  bool few() const { return points.rows() <= kMostCentresForFullSearch; }
+  bool full_search(Index rank) const {
+    return points.rows() <= kMostCentresForFullSearch && rank <= kHighestRankForFullSearch;
+  }
 
   std::vector<Index> kept;
   Matrix<double> axes;  // As combinations of all the centres.
@@ -167,28 +170,45 @@ Matrix<double> starting_point(const Centres& centres, const Fit& last, Index ran
   gemm(transposed(centres.points), weights, x, 1 / std::sqrt(static_cast<double>(weights.rows())));
   for (Index i = 0; i < x.rows(); ++i) {
     if (start == 0 && last.basis.size() > 0) std::ranges::copy(last.basis.row(i), x.row(i).begin());
-    if (start != 1 && centres.few()) continue;
+    if (start != 1 && centres.full_search(rank)) continue;
     for (Index k = start == 0 ? last.basis.cols() : 0; k < rank; ++k) x(i, k) = i == k ? 1 : 0;
   }
   return x;
 }
 
-Fit best_fit(const Centres& centres, const Fit& last, Index rank, const Job& job) {
-  const bool few = centres.few();
-  std::vector<Fit> fits(few ? 4 : 1);
-  job.parallel_for(std::ssize(fits), [&](Index start) {
-    Matrix<double> x = starting_point(centres, last, rank, start);
-    const std::span<double> values(x.data(), x.size());
-    Cost cost(centres, rank, job);
-    const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
-      job.checkpoint();
-      return cost(at, gradient);
-    };
-    const double least = minimise(objective, values, few ? 1e-5 : 1e-3, few ? 300 : 20);
-    fits[start] = cost.fit(values, least);
+Fit fit_from(const Centres& centres, const Fit& last, Index rank, Index start, const Job& job) {
+  Matrix<double> x = starting_point(centres, last, rank, start);
+  const std::span<double> values(x.data(), x.size());
+  Cost cost(centres, rank, job);
+  const auto objective = [&](std::span<const double> at, std::span<double> gradient) {
+    job.checkpoint();
+    return cost(at, gradient);
+  };
+  const bool full = centres.full_search(rank);
+  return cost.fit(values, minimise(objective, values, full ? 1e-5 : 1e-3, full ? 300 : 25));
+}
+
+// Several ranks at once keep the threads busy. One task extends `last` through them in turn.
+std::vector<Fit> best_fits(const Centres& centres, const Fit& last, std::span<const Index> ranks,
+                           const Job& job) {
+  const Index count = std::ssize(ranks);
+  const Index starts = centres.full_search(ranks[0]) ? 4 : 1;
+  std::vector<Fit> fits(starts * count);
+  job.parallel_for(1 + (starts - 1) * count, [&](Index task) {
+    if (task > 0) {
+      const Index k = std::ssize(fits) - task;  // The random starts take longest, and go first.
+      fits[k] = fit_from(centres, last, ranks[k % count], k / count, job);
+      return;
+    }
+    for (Index k = 0; k < count; ++k)
+      fits[k] = fit_from(centres, k == 0 ? last : fits[k - 1], ranks[k], 0, job);
   });
-  return *std::ranges::min_element(
-      fits, {}, [](const Fit& fit) { return std::pair(fit.swallows(), fit.cost); });
+  const auto merit = [](const Fit& fit) { return std::pair(fit.swallows(), fit.cost); };
+  for (Index k = count; k < std::ssize(fits); ++k) {
+    if (merit(fits[k]) < merit(fits[k % count])) fits[k % count] = std::move(fits[k]);
+  }
+  fits.resize(count);
+  return fits;
 }
 
 Fit search(const Centres& centres, std::optional<Index> rank, const Job& job) {
@@ -201,12 +221,20 @@ Fit search(const Centres& centres, std::optional<Index> rank, const Job& job) {
   const Index highest =
       rank.value_or(std::min(possible, centres.rank_of_most_variance + kRanksPastMostVariance));
   Fit best = last;
-  for (Index k = 0, rises = 0; k < highest && (rank || rises < kRisesToStop);) {
-    k = std::min(highest, k + std::max<Index>(1, centres.few() ? 1 : k / 3));
-    Fit fit = best_fit(centres, last, k, job);
-    rises = fit.mean_abs_cosine >= last.mean_abs_cosine || fit.swallows() ? rises + 1 : 0;
-    if (rank || (!fit.swallows() && fit.mean_abs_cosine < best.mean_abs_cosine - 1e-9)) best = fit;
-    last = std::move(fit);
+  for (Index k = 0, rises = 0; k < highest && rises < kRisesToStop;) {
+    // As many ranks as must be tried whatever they show.
+    std::vector<Index> ranks;
+    while (k < highest && rises + std::ssize(ranks) < kRisesToStop) {
+      k = std::min(highest, k + std::max<Index>(1, centres.full_search(k + 1) ? 1 : k / 4));
+      ranks.push_back(k);
+    }
+    for (Fit& fit : best_fits(centres, last, ranks, job)) {
+      rises =
+          !rank && (fit.mean_abs_cosine >= last.mean_abs_cosine || fit.swallows()) ? rises + 1 : 0;
+      if (rank || (!fit.swallows() && fit.mean_abs_cosine < best.mean_abs_cosine - 1e-9))
+        best = fit;
+      last = std::move(fit);
+    }
   }
   return best;
 }

@@ -36,18 +36,19 @@ FeatureSource sampled_neurons(const Frame& frame, const Population& population, 
 }
 
 // Makes features only as they are asked for.
-Trial make_trial(const Frame& frame, std::uint64_t seed, Index trial, FeatureSource source,
-                 const Job& job) {
+Trial make_trial(const Frame& frame, std::uint64_t seed, Index trial, Index most,
+                 FeatureSource source, const Job& job) {
   std::vector<double> signs(frame.points.rows());
   draw_signs(frame.class_of, frame.classes, seed, trial, signs);
-  return [signs, source = std::move(source), features = Matrix<double>(std::ssize(signs), 0),
+  return [signs, most, source = std::move(source), features = Matrix<double>(std::ssize(signs), 0),
           &job](Index dimensions) mutable {
     if (dimensions > features.cols()) {
-      Matrix<double> wider(features.rows(), dimensions);
+      // With room to spare, a trial seldom grows twice.
+      Matrix<double> wider(features.rows(), std::min(most, dimensions + dimensions / 10));
       for (Index i = 0; i < wider.rows(); ++i)
         std::ranges::copy(features.row(i), wider.row(i).begin());
       source(features.cols(),
-             wider.view().col_range(features.cols(), dimensions - features.cols()));
+             wider.view().col_range(features.cols(), wider.cols() - features.cols()));
       features = std::move(wider);
     }
     return is_separable(features.view().col_range(0, dimensions), signs, job);
@@ -73,7 +74,7 @@ SimulationResult simulated_capacity(const Population& population, const Classes&
   const std::uint64_t seed = derive_seed(options.seed, "simulation");
   const auto trial = [&](Index index) {
     const std::uint64_t own = derive_seed(seed, "trial", index);
-    return make_trial(frame, seed, index,
+    return make_trial(frame, seed, index, most,
                       options.sample_neurons ? sampled_neurons(frame, population, own, job)
                                              : gaussian_mixtures(frame, own, job),
                       job);

@@ -1,4 +1,5 @@
-// Every trial is bracketed on one grid, so the whole curve is known exactly at the grid's points.
+// Each trial's threshold is bracketed to a few per cent. The brackets are placed at random, so
+// their midpoints are unbiased however narrow the trials' own spread is.
 #include "capacity/threshold_search.hpp"
 
 #include <cmath>
@@ -14,29 +15,31 @@
 namespace popgeom {
 namespace {
 
-constexpr Index kMinTrials = 16;
+constexpr Index kMinTrials = 12;
 
-// Inseparable in `below` dimensions and separable in `above`, which past the most means never.
-struct Bracket {
-  Index below = 0;
-  Index above = 0;
+struct Threshold {
+  double dimensions = 0;  // Above the most, if the trial is never separable.
   Index decisions = 0;
 };
 
-Bracket bracket(const Trial& separable, const std::vector<Index>& grid, Index start) {
+Threshold find_threshold(const Trial& separable, double guess, double resolution, Index most,
+                         Random random) {
+  const Index width = std::max<Index>(1, static_cast<Index>(resolution * guess));
+  Index at = std::llround(guess + (random.uniform() - 0.5) * static_cast<double>(width));
   Index below = 0;
-  Index above = std::ssize(grid) - 1;
+  Index above = most + 1;
   Index decisions = 0;
   // Stride away from the start until the answer turns, then bisect.
-  for (Index at = start, stride = 1; above - below > 1; ++decisions) {
-    const bool turned = below > 0 && above < std::ssize(grid) - 1;
-    at = turned ? (below + above) / 2 : std::clamp(at, below + 1, above - 1);
-    const bool success = separable(grid[at]);
+  for (Index stride = width; above - below > (below > 0 && above <= most ? width : 1);
+       ++decisions) {
+    at = below > 0 && above <= most ? (below + above) / 2 : std::clamp(at, below + 1, above - 1);
+    const bool success = separable(at);
     (success ? above : below) = at;
     at += success ? -stride : stride;
-    stride *= 2;
+    if (decisions > 0) stride *= 2;
   }
-  return {grid[below], grid[above], decisions};
+  // Spreading each threshold over one dimension makes the median that of the interpolated curve.
+  return {static_cast<double>(below + above - 1) / 2 + random.uniform(), decisions};
 }
 
 // The standard error of the median of sorted values (Maritz and Jarrett 1978).
@@ -56,16 +59,18 @@ double median_error(std::span<const double> sorted) {
   return std::sqrt(std::max(0.0, second - square(first)));
 }
 
-SeparabilityCurve curve_of(const std::vector<Bracket>& brackets, Index max_dimensions) {
+SeparabilityCurve curve_of(std::span<const double> thresholds, Index max_dimensions) {
   constexpr double kZ = 1.959963984540054;
   std::set<Index> dimensions;
-  for (const Bracket& one : brackets)
-    dimensions.insert({one.below, std::min(one.above, max_dimensions)});
-  const auto trials = static_cast<double>(brackets.size());
+  for (const double threshold : thresholds) {
+    const auto below = static_cast<Index>(threshold);
+    dimensions.insert({below, std::min(below + 1, max_dimensions)});
+  }
+  const auto trials = static_cast<double>(thresholds.size());
   SeparabilityCurve curve;
   for (const Index n : dimensions) {
     const auto successes = static_cast<double>(
-        std::ranges::count_if(brackets, [&](const Bracket& one) { return one.above <= n; }));
+        std::ranges::lower_bound(thresholds, static_cast<double>(n)) - thresholds.begin());
     const double centre = (successes + kZ * kZ / 2) / (trials + kZ * kZ);
     const double reach =
         kZ * std::sqrt(successes * (1 - successes / trials) + kZ * kZ / 4) / (trials + kZ * kZ);
@@ -82,33 +87,23 @@ SeparabilityCurve curve_of(const std::vector<Bracket>& brackets, Index max_dimen
 SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial, Index classes,
                                   double guess, Index max_dimensions,
                                   const SimulationOptions& options, const Job& job) {
-  // Steps of the precision itself, which add little to the trials' own spread.
-  std::vector<Index> grid{0};
-  while (grid.back() < max_dimensions) {
-    const auto step = static_cast<Index>(std::min(options.precision, 0.05) * 1.25 *
-                                         static_cast<double>(grid.back()));
-    grid.push_back(std::min(max_dimensions, grid.back() + std::max<Index>(1, step)));
-  }
-  grid.push_back(max_dimensions + 1);
-
+  // Brackets this wide add less to the error than the fewest trials take away.
+  const double resolution = std::min(2 * options.precision, 0.05);
   SimulationResult result{.options = options};
-  std::vector<Bracket> brackets;
   std::vector<double> thresholds;
   double error = 0;
   for (Index wanted = kMinTrials, done = 0; done < wanted;) {
-    const Index start = std::ranges::lower_bound(grid, std::llround(guess)) - grid.begin();
-    brackets.resize(wanted);
+    std::vector<Threshold> found(wanted - done);
     job.parallel_for(wanted - done, [&](Index k) {
-      brackets[done + k] = bracket(make_trial(done + k), grid, start);
+      found[k] = find_threshold(make_trial(done + k), guess, resolution, max_dimensions,
+                                Random(options.seed, "bracket", done + k));
       if (done == 0) job.advance(0.7 * ratio(1, wanted));
     });
-    // A uniform place in each bracket makes the median that of the interpolated curve.
-    for (; done < wanted; ++done) {
-      const Bracket& one = brackets[done];
-      thresholds.push_back(std::lerp(static_cast<double>(one.below), static_cast<double>(one.above),
-                                     Random(options.seed, "place in bracket", done).uniform()));
+    for (const Threshold& one : found) {
+      thresholds.push_back(one.dimensions);
       result.decisions += one.decisions;
     }
+    done = wanted;
     std::ranges::sort(thresholds);
     guess = (thresholds[(done - 1) / 2] + thresholds[done / 2]) / 2;
     error = median_error(thresholds);
@@ -116,8 +111,8 @@ SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial,
   }
   job.advance(0.3);
 
-  result.trials = std::ssize(brackets);
-  result.curve = curve_of(brackets, max_dimensions);
+  result.trials = std::ssize(thresholds);
+  result.curve = curve_of(thresholds, max_dimensions);
   result.separable = result.curve.separable_fraction.back() >= 0.5;
   result.critical_dimension = result.separable ? guess : kUndefined;
   result.capacity = static_cast<double>(classes) / result.critical_dimension;

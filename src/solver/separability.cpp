@@ -25,6 +25,7 @@ using Vector = std::vector<double>;
 
 constexpr double kHullTolerance = 1e-9;
 constexpr double kLeastMargin = 1e-13;
+constexpr Index kRowsAtOnce = 384;  // Their scaled copy stays in the cache.
 constexpr int kMaxSteps = 100;
 
 double step_to_boundary(const Vector& values, const Vector& change) {
@@ -37,13 +38,15 @@ double step_to_boundary(const Vector& values, const Vector& change) {
 
 class InteriorPoint {
  public:
-  InteriorPoint(MatrixView<const double> rows, const Job& job)
+  // A is the rows times their `factors`.
+  InteriorPoint(MatrixView<const double> rows, Vector factors, const Job& job)
       : a_(rows),
+        factors_(std::move(factors)),
         job_(job),
         n_(rows.rows),
         mu_(n_, 1 / static_cast<double>(n_)),
         mean_(combine(mu_)),
-        scaled_(n_, rows.cols),
+        scaled_(std::min(n_, kRowsAtOnce), rows.cols),
         normal_(rows.cols, rows.cols) {}
 
   // The normal of a separating hyperplane, if there is one.
@@ -75,10 +78,12 @@ class InteriorPoint {
   Vector heights(const Vector& normal) const {
     Vector result(n_);
     gemv(a_, normal, result);
+    for (Index i = 0; i < n_; ++i) result[i] *= factors_[i];
     return result;
   }
 
-  Vector combine(const Vector& weights) const {
+  Vector combine(Vector weights) const {
+    for (Index i = 0; i < n_; ++i) weights[i] *= factors_[i];
     Vector result(a_.cols);
     gemv(transposed(a_), weights, result);
     return result;
@@ -97,15 +102,16 @@ class InteriorPoint {
   }
 
   void factor(const Vector& weights) {
-    job_.parallel_ranges(n_, 256, [&](Index first, Index count) {
-      for (Index i = first; i < first + count; ++i) {
-        std::ranges::copy(a_.row(i), scaled_.row(i).begin());
-        scale(scaled_.row(i), std::sqrt(weights[i]));
-      }
-    });
     // A ridge lets dependent columns through. It only bends the step: certificates are checked.
     for (;; ridge_ *= 100) {
-      lower_gram(job_, transposed(scaled_), normal_);
+      for (Index first = 0; first < n_; first += kRowsAtOnce) {
+        const auto block = scaled_.view().row_range(0, std::min(kRowsAtOnce, n_ - first));
+        for (Index k = 0; k < block.rows; ++k) {
+          std::ranges::copy(a_.row(first + k), block.row(k).begin());
+          scale(block.row(k), factors_[first + k] * std::sqrt(weights[first + k]));
+        }
+        lower_gram(job_, transposed(block), normal_, 1, first == 0 ? 0 : 1);
+      }
       for (Index j = 0; j < a_.cols; ++j) {
         normal_(j, j) = normal_(j, j) > 0 ? normal_(j, j) * (1 + ridge_) : 1;
       }
@@ -168,6 +174,7 @@ class InteriorPoint {
   }
 
   MatrixView<const double> a_;
+  Vector factors_;
   const Job& job_;
   Index n_;
   Vector mu_, mean_, w_, s_;
@@ -180,25 +187,26 @@ class InteriorPoint {
 }  // namespace
 
 bool is_separable(MatrixView<const double> points, std::span<const double> signs, const Job& job) {
-  // With points far outnumbering dimensions, a sample is inseparable or shows where to look.
+  Vector factors(points.rows);
+  for (Index i = 0; i < points.rows; ++i) {
+    factors[i] = signs[i] / std::sqrt(squared_norm(points.row(i)));
+    if (std::isinf(factors[i])) return false;
+  }
   const Index batch = 3 * points.cols + 64;
-  std::vector<Index> chosen =
-      Random(0, "separability").sample(points.rows, points.rows > 2 * batch ? batch : points.rows);
-  std::vector<double> violation(points.rows);
+  if (points.rows <= 2 * batch) return InteriorPoint(points, factors, job).solve().has_value();
+
+  // With points far outnumbering dimensions, a sample is inseparable or shows where to look.
+  std::vector<Index> chosen = Random(0, "separability").sample(points.rows, batch);
+  Vector violation(points.rows);
   while (true) {
-    Matrix<double> rows(std::ssize(chosen), points.cols);
-    for (Index k = 0; k < rows.rows(); ++k) {
-      std::ranges::copy(points.row(chosen[k]), rows.row(k).begin());
-      if (normalise(rows.row(k)) == 0) return false;
-      scale(rows.row(k), signs[chosen[k]]);
-    }
-    auto normal = InteriorPoint(rows, job).solve();
-    if (!normal || rows.rows() == points.rows) return normal.has_value();
+    Matrix<double> rows(std::ssize(chosen), points.cols, 0.0);
+    for (Index k = 0; k < rows.rows(); ++k)
+      add_scaled(rows.row(k), factors[chosen[k]], points.row(chosen[k]));
+    auto normal = InteriorPoint(rows, Vector(chosen.size(), 1.0), job).solve();
+    if (!normal) return false;
     normalise(*normal);
-    for (Index i = 0; i < points.rows; ++i) {
-      violation[i] = kLeastMargin * std::sqrt(squared_norm(points.row(i))) -
-                     signs[i] * dot(points.row(i), *normal);
-    }
+    gemv(points, *normal, violation);
+    for (Index i = 0; i < points.rows; ++i) violation[i] = kLeastMargin - factors[i] * violation[i];
     for (const Index i : chosen) violation[i] = -kInfinity;
     if (std::ranges::max(violation) < 0) return true;
     for (const Index i : chosen) violation[i] = kInfinity;
