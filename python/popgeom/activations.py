@@ -12,7 +12,7 @@ from weakref import finalize
 import numpy as np
 from numpy.typing import NDArray
 
-from popgeom._arrays import as_indices, as_matrix, borrow
+from popgeom._arrays import BFLOAT16, as_indices, as_matrix, borrow
 from popgeom._files import PathLike
 from popgeom._label_sets import LabelSets, as_label_set, choose_set, labelled_rows
 from popgeom._population import Population
@@ -116,10 +116,13 @@ class Activations(Mapping[str, Population]):
         return view
 
     def features(self, name: str) -> NDArray[Any]:
-        """Stimuli × features, mapped from the file, or a copy of a view's rows."""
+        """Stimuli × features, mapped from the file, or a copy of a view's rows or of bfloat16."""
         if (matrix := self._stored(name).features) is None:
             raise ValueError(f"only the inner products of the layer {name} were stored")
-        return matrix if self._has_all_rows() else matrix[self.rows]
+        rows = matrix if self._has_all_rows() else matrix[self.rows]
+        if rows.dtype == BFLOAT16:  # The upper half of a float32.
+            return (rows.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+        return rows
 
     def __getitem__(self, name: str) -> Population:
         population = self._stored(name)
