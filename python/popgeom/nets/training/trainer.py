@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ def train(
     out: str | Path,
     options: TrainingOptions | None = None,
     *,
+    classes: Sequence[str] | None = None,
     keep_epochs: bool = False,
     device: str | torch.device | None = None,
     threads: int | None = None,
@@ -37,7 +38,8 @@ def train(
     """Train on an image folder, write `out/model.safetensors`, and return each epoch's figures.
 
     `data` has one subfolder a class, or is split into `train` and `val` or `test`. The same call
-    resumes an interrupted run, and returns at once for a finished one.
+    resumes an interrupted run, and returns at once for a finished one. `classes` names the only
+    subfolders to use.
     """
     options, device = options or TrainingOptions(), choose_device(device)
     train_root, test_root = split_folders(data)
@@ -45,6 +47,11 @@ def train(
     if len(folder.classes) < 2:
         raise ValueError(f"{train_root} has one class; training needs a subfolder for each of two")
     test = ImageFolder.open(test_root, folder.classes) if test_root else None
+    if classes is not None:
+        if len(set(classes)) < 2 or not set(classes) <= set(folder.classes):
+            raise ValueError(f"classes must name two or more subfolders of {train_root}")
+        names = sorted(set(classes))
+        folder, test = folder.of_classes(names), test.of_classes(names) if test else None
     run = RunFolder(Path(out), folder, options)
     if run.finished:
         return run.history
