@@ -91,6 +91,9 @@ def extract(
         str | None, _flag("all|N", "Each step in time, or N evenly spaced, as a layer.")
     ] = None,
     project: Annotated[int | None, _flag("N", "Project wider layers at random to N.")] = None,
+    bfloat16: Annotated[
+        bool, typer.Option("--bfloat16", help="The network's products in bfloat16.")
+    ] = False,
     batch_size: Annotated[int, typer.Option(help="Inputs at a time.")] = 32,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace other activations in --out.")
@@ -135,6 +138,7 @@ def extract(
         return
     options: dict[str, Any] = {
         "out": out,
+        "bfloat16": bfloat16,
         "store": store or ("features" if out else "gram"),
         "pool": int(pool) if pool and pool.isdecimal() else pool,
         "steps": steps == "all" or int(steps or 0) or False,

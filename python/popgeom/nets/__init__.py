@@ -8,13 +8,14 @@ if find_spec("torch") is None or find_spec("PIL") is None:
     )
 
 from .extraction.analyze import analyze
-from .extraction.extract import extract, list_layers
+from .extraction.extract import extract, list_layers, list_operations
 from .extraction.models import load_model
 from .extraction.over_training import Recorder, extract_checkpoints
 from .feedback.checkpoints import load_network, load_weights, save_network
 from .feedback.models import Classifier
 from .feedback.network import FeedbackNetwork
 from .feedback.steering import Steering
+from .recurrent import Listener, train_listener
 from .stimuli import open_stimuli
 from .stimuli.base import Stimuli
 from .stimuli.images import Images
@@ -29,6 +30,7 @@ __all__ = [
     "FeedbackNetwork",
     "Images",
     "Items",
+    "Listener",
     "Recorder",
     "Sounds",
     "Steering",
@@ -39,10 +41,12 @@ __all__ = [
     "extract",
     "extract_checkpoints",
     "list_layers",
+    "list_operations",
     "load_model",
     "load_network",
     "load_weights",
     "open_stimuli",
     "save_network",
     "train",
+    "train_listener",
 ]

@@ -19,7 +19,8 @@ from popgeom.results.sweep import is_measured
 ESTIMATOR_KEYS = ("samples_per_class", "also", "shuffled", "precision", "kappa", "draws", "rank")
 _ANALYSIS_KEYS = (*ESTIMATOR_KEYS, *(field.name for field in fields(Layout)))
 _NETWORK_KEYS = ("model", "stimuli", "checkpoints", "random_weights", "layers", "transform", "pool",
-                 "steps", "project", "passes", "forward", "batch_size", "device")  # fmt: skip
+                 "steps", "project", "passes", "forward", "bfloat16", "batch_size",
+                 "device")  # fmt: skip
 _SOURCE_KEYS = ("name", "tags", "labels", "seeds", "analysis", "files", *_NETWORK_KEYS)
 _SWEEP_KEYS = ("out", "same_size", "sources")
 OPEN_KEYS = ("pattern", "manifest", "segments", "rate", "columns", "word_column", "joiner")

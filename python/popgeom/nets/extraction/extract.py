@@ -29,6 +29,7 @@ from ..stimuli.batch import Feed, checksum_of
 from ..stimuli.loaders import Items, LoaderFeed, as_batches
 from .capture import Capture, Tap
 from .models import Model, imported, load_model
+from .operations import operations
 from .readout import Readout
 from .running import ready
 from .selection import Layers
@@ -83,6 +84,7 @@ def extract(
     random_weights: bool = False,
     passes: int | None = None,
     forward: Mapping[str, Any] | None = None,
+    bfloat16: bool = False,
     batch_size: int = 32,
     device: str | torch.device | None = None,
     overwrite: bool = False,
@@ -104,6 +106,7 @@ def extract(
     project: a seeded random projection of wider layers to so many features.
     transform: from one stimulus to one input, in place of the model's own preprocessing.
     passes: of a feedback network. `forward` holds any other keywords for the model.
+    bfloat16: the network's products in bfloat16: quicker where the hardware has it, and coarser.
     """
     if batch_size < 1 or not 0 <= seed < 2**63 or (threads is not None and threads < 1):
         raise ValueError("batch_size and threads must be at least 1, and seed at least 0")
@@ -119,7 +122,7 @@ def extract(
     scratch = Scratch() if out is None else None
     folder = scratch.path if scratch else Path(out or "")
     try:
-        with ready(network, device, threads, seed, keywords) as runner:
+        with ready(network, device, threads, seed, keywords, bfloat16) as runner:
             feed = _feed(data, network, transform, batch_size)
             capture = Capture(runner, feed, layers, readout)
             stored = [
@@ -128,7 +131,7 @@ def extract(
             ]
             files = Store(folder, stored, list(map(storage.type, capture.taps)), feed)
             options = {**asdict(readout), "store": store, "project": project, "seed": seed}
-            recipe = {"options": options}
+            recipe = {"options": options | {"bfloat16": bfloat16}}
             if scratch is None:
                 recipe |= _identity(network, data, capture, keywords)
             files.open(_name(model, checkpoint, random_weights), recipe, not scratch, overwrite)
@@ -155,6 +158,19 @@ def list_layers(
     with ready(network, None, None, 0, {}) as runner:
         feed = _feed(as_stimuli(loader), network, transform, 1)
         return Capture(runner, feed, None, Readout()).listing()
+
+
+def list_operations(
+    model: Model, loader: Any, *, transform: Any = None, **weights: Any
+) -> list[tuple[str, str, str]]:
+    """Each layer without parts whose input is another such layer's output, untouched.
+
+    Gives that other layer's name, its own name and its type. A skip connection's sum is no layer's
+    output, so the layer that reads it is not listed.
+    """
+    network = load_model(model, **weights)
+    with ready(network, None, None, 0, {}) as runner:
+        return operations(runner, _feed(as_stimuli(loader), network, transform, 1).probe(1))
 
 
 def as_stimuli(loader: Any) -> Any:

@@ -52,8 +52,11 @@ def device_of(model: nn.Module) -> torch.device:
 class Runner:
     """A network that `ready` has put in evaluation mode on `device`."""
 
-    def __init__(self, model: nn.Module, device: torch.device, keywords: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: nn.Module, device: torch.device, keywords: Mapping[str, Any], bfloat16: bool
+    ) -> None:
         self.model, self._device, self._keywords = model, device, keywords
+        self._bfloat16 = bfloat16
         floats = (p.dtype for p in model.parameters() if p.is_floating_point())
         self._dtype = next(floats, None)
         # A feedback network's layers go by their names in the backbone, as in its connections.
@@ -78,6 +81,8 @@ class Runner:
                     hooks.enter_context(module.register_forward_hook(partial(hook, name)))
             if INPUT in names and INPUT not in self.modules:
                 listener(INPUT, 1, inputs)
+            if self._bfloat16:
+                hooks.enter_context(torch.autocast(self._device.type, torch.bfloat16))
             if isinstance(inputs, Mapping):
                 self._entry(**inputs, **self._keywords)
             else:
@@ -106,6 +111,7 @@ def ready(
     threads: int | None,
     seed: int,
     keywords: Mapping[str, Any],
+    bfloat16: bool = False,
 ) -> Iterator[Runner]:
     """By default a model on an accelerator stays there, and one on the CPU visits a GPU."""
     home = device_of(model)
@@ -121,6 +127,9 @@ def ready(
         attention = torch.backends.mha
         restore.callback(attention.set_fastpath_enabled, attention.get_fastpath_enabled())
         attention.set_fastpath_enabled(False)
+        if bfloat16:
+            # PyTorch keeps its rounded copies of the weights until the outermost such block ends.
+            restore.enter_context(torch.autocast(target.type, enabled=False))
         # Not inference mode: a tensor that the model cached in it would break later training.
         with evaluating(model), torch.no_grad(), seeded(seed, target):
-            yield Runner(model, target, keywords)
+            yield Runner(model, target, keywords, bfloat16)

@@ -17,7 +17,7 @@ Layers = Layer | Sequence[Layer] | None
 
 DEFAULT = "default"
 _CONTAINERS = nn.Sequential | nn.ModuleList | nn.ModuleDict
-_IDLE = re.compile("Dropout|DropPath|Identity|Flatten|flatten")
+IDLE = re.compile("Dropout|DropPath|Identity|Flatten|flatten")
 _FINISHES_A_LAYER = re.compile("Norm|ELU|ReLU|SiLU|Tanh|Sigmoid|Mish|wish|Softplus|Activation")
 _POSITIONS = re.compile(r"(^|[._])(pos|positions?|wpe|rotary)([._]|$)")
 
@@ -88,12 +88,12 @@ def default_calls(
     kinds = Counter(type(module) for module in root.modules())
     units = {name for name in _units(root, "", kinds) if not _POSITIONS.search(name)} or {OUTPUT}
     found = [call for call in calls if call.layer in units]
-    found = [call for call in found if not _IDLE.search(type(modules[call.layer]).__name__)]
+    found = [call for call in found if not IDLE.search(type(modules[call.layer]).__name__)]
 
     def is_unfinished(call: Call, following: Call) -> bool:
         first, second = modules[call.layer], modules[following.layer]
         weighted = next(first.parameters(), None) is not None and not isinstance(first, nn.RNNBase)
-        simple = weighted and _is_leaf(first) and _is_leaf(second) and call.shape == following.shape
+        simple = weighted and is_leaf(first) and is_leaf(second) and call.shape == following.shape
         return simple and bool(_FINISHES_A_LAYER.search(type(second).__name__))
 
     return [
@@ -110,7 +110,7 @@ def _units(module: nn.Module, prefix: str, kinds: Counter[type[nn.Module]]) -> l
         kind = type(child)
         groups = isinstance(child, _CONTAINERS) or kind.__name__.endswith("Stage")
         listed = isinstance(module, _CONTAINERS)
-        if not _is_leaf(child) and (groups or _holds_blocks(child, kinds[kind] > 1 and listed)):
+        if not is_leaf(child) and (groups or _holds_blocks(child, kinds[kind] > 1 and listed)):
             names += _units(child, f"{prefix}{name}.", kinds)
         else:
             names.append(prefix + name)
@@ -120,11 +120,11 @@ def _units(module: nn.Module, prefix: str, kinds: Counter[type[nn.Module]]) -> l
 def _holds_blocks(module: nn.Module, is_block: bool) -> bool:
     lists = (inner for inner in module.modules() if isinstance(inner, _CONTAINERS))
     return not is_block and any(
-        not _is_leaf(item) and not isinstance(item, _CONTAINERS)
+        not is_leaf(item) and not isinstance(item, _CONTAINERS)
         for inner in lists
         for item in inner.children()
     )
 
 
-def _is_leaf(module: nn.Module) -> bool:
+def is_leaf(module: nn.Module) -> bool:
     return all(name == "parametrizations" for name, _ in module.named_children())
