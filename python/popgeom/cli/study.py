@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from popgeom.cli import network_studies
 from popgeom.cli.common import Json, Seed, Threads, show
 from popgeom.cli.report import Out, write
 from popgeom.cli.train import Device, print_epoch
@@ -55,3 +56,7 @@ def feedback(
     )
     show(result, as_json)
     write(result, out)
+
+
+for command in network_studies.COMMANDS:
+    study.command()(command)

@@ -37,9 +37,24 @@ REFERENCES = {
         "Shao J, Wu CFJ (1989). A general theory for jackknife variance estimation. The Annals of "
         "Statistics 17, 1176–1197."
     ),
+    "Mamou et al., 2020": (
+        "Mamou J, Le H, Del Rio M, Stephenson C, Tang H, Kim Y, Chung S (2020). Emergence of "
+        "separable manifolds in deep language representations. International Conference on Machine "
+        "Learning."
+    ),
     "Sorscher et al., 2022": (
         "Sorscher B, Ganguli S, Sompolinsky H (2022). Neural representational geometry underlies "
         "few-shot concept learning. PNAS 119, e2200800119."
+    ),
+    "Stephenson et al., 2019": (
+        "Stephenson C, Feather J, Padhy S, Elibol O, Tang H, McDermott J, Chung S (2019). "
+        "Untangling in invariant speech recognition. Advances in Neural Information Processing "
+        "Systems 32."
+    ),
+    "Stephenson et al., 2021": (
+        "Stephenson C, Padhy S, Ganesh A, Hui Y, Tang H, Chung S (2021). On the geometry of "
+        "generalization and memorization in deep neural networks. International Conference on "
+        "Learning Representations."
     ),
     "Wakhloo et al., 2023": (
         "Wakhloo AJ, Sussman TJ, Chung S (2023). Linear classification of neural manifolds with "

@@ -1,0 +1,111 @@
+"""Manifolds of words and of their grammar in a language model (Mamou and colleagues)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from popgeom import nets
+from popgeom._files import PathLike
+from popgeom._job import Progress
+from popgeom.nets.extraction.models import Model
+from popgeom.results.study import Chart, Study
+from popgeom.studies import _depth as depth
+from popgeom.studies import _networks as shared
+
+_SUBJECTS = {
+    "word": "Word",
+    "upos": "Part-of-speech",
+    "semtag": "Semantic-tag",
+    "entity": "Named-entity",
+    "depth": "Tree-depth",
+}
+_METHODS = (
+    "Following Mamou et al., 2020, the tokens of each word, part of speech, semantic tag, type of "
+    "named entity and depth in the dependency tree were a manifold. A token's vector was the mean "
+    "over its word pieces or, masked, that of one mask token in place of the whole word. Joint "
+    "capacity and the mean-field radius, dimension and capacity (Chung et al., 2018) were measured "
+    "with true and with permuted labels."
+)
+
+
+def language(
+    treebank: PathLike,
+    model: Model = "google-bert/bert-base-cased",
+    *,
+    entities: Sequence[PathLike] = (),
+    semtags: PathLike | None = None,
+    semtag_column: int = 4,
+    classes: int = 25,
+    per_class: int = 50,
+    layers: Sequence[str] | None = None,
+    checkpoint: PathLike | None = None,
+    transform: Any = None,
+    bfloat16: bool = False,
+    work: PathLike | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> Study:
+    """Capacity and geometry by layer, on masked and unmasked tokens.
+
+    `treebank` is CoNLL-U, `entities` are IOB2 files, and `semtags` has one word a line. Each label
+    set has at most `classes` classes. A rerun resumes from `work`.
+    """
+    texts = [(nets.Words.open(treebank), ["word", "upos", "depth"])]
+    if semtags is not None:
+        tagged = nets.Words.open(semtags, columns={"semtag": semtag_column}, joiner="~")
+        texts.append((tagged, ["semtag"]))
+    if entities:
+        texts.append((nets.Words.open(*entities), ["entity"]))
+    texts = [(shared.sample(text, sets, classes, per_class, seed), sets) for text, sets in texts]
+    if not layers:
+        # The embedding of a mask holds nothing but its position.
+        listed = shared.hidden_layers(model, texts[0][0], transform, checkpoint)
+        layers = [name for name in listed if "embed" not in name.lower()]
+    sources = [
+        {"stimuli": words, "labels": sets, "tags": {"tokens": tokens}}
+        for text, sets in texts
+        for tokens, words in (("masked", text.masked()), ("unmasked", text))
+    ]
+    config = {
+        **{"model": model, "checkpoints": checkpoint, "transform": transform, "layers": layers},
+        **{"bfloat16": bfloat16, "device": device, "seeds": seed, "sources": sources},
+        "analysis": {"samples_per_class": per_class},
+    }
+    found = shared.run_sweep(config, work, threads, progress)
+
+    subjects = {n: s for n, s in _SUBJECTS.items() if any(n in sets for _, sets in texts)}
+    masked, unmasked = (
+        {subject: found.analysis(labels=name, tokens=tokens) for name, subject in subjects.items()}
+        for tokens in ("masked", "unmasked")
+    )
+    claims = []
+    for subject, one in masked.items():
+        if subject == _SUBJECTS["depth"]:
+            text = "Tree-depth capacity is the exception, and falls"
+            claims.append(depth.capacity_claim(text, one[0], one[-1], -1))
+        else:
+            claims.append(depth.capacity_claim(f"{subject} capacity rises", one[0], one[-1]))
+            claims += depth.geometry_claims(subject, one)
+    side_by_side = [
+        depth.panel(analyses, measure, title)
+        for measure in ("joint", "capacity")
+        for title, analyses in (("Masked", masked), ("Unmasked", unmasked))
+    ]
+    caption = f"Capacity {depth.span(masked['Word'])}. {depth.ERRORS}"
+    sizes = ", ".join(f"{subject.lower()} {depth.size(one)}" for subject, one in masked.items())
+    return Study(
+        options={"classes": classes, "per_class": per_class, "bfloat16": bfloat16, "seed": seed},
+        title="Language manifolds in a masked language model",
+        design=f"{shared.name_of(model)}. Classes × tokens: {sizes}.",
+        claims=claims,
+        rules=f"The claims are about masked tokens. {depth.RULES}",
+        charts=[
+            Chart(name="capacity", caption=caption, panels=side_by_side, columns=2),
+            depth.geometry_chart("masked", "Masked tokens", masked),
+            depth.geometry_chart("unmasked", "Unmasked tokens", unmasked),
+        ],
+        methods=_METHODS,
+        measurements=found.rows(),
+        notes=shared.notes_of(found),
+    )

@@ -1,0 +1,295 @@
+"""Where and when a network memorises wrong labels (Stephenson and colleagues)."""
+
+import glob
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popgeom import nets
+from popgeom._files import PathLike
+from popgeom._job import Progress, progress_reporter
+from popgeom.nets.extraction.models import Model, find_checkpoints
+from popgeom.nets.images import ImageFolder, split_folders
+from popgeom.report.wording import digits, signed
+from popgeom.results.analysis import Analysis
+from popgeom.results.study import Chart, Claim, Line, Panel, Study, verdict, verdict_on_rise
+from popgeom.results.sweep import Sweep
+from popgeom.studies import _depth as depth
+from popgeom.studies import _networks as shared
+
+SETS = ("unpermuted", "permuted", "restored", "test")
+MOST_SCORED = 1000  # Images of each set, for accuracy.
+MOST_ANALYSED = 8  # Checkpoints, beside the one of best test accuracy.
+Correct = dict[str, NDArray[np.float64]]  # For each set, epochs × images of 0 or 1.
+_METHODS = (
+    "Following Stephenson et al., 2021, four sets of manifolds were followed through training: "
+    "training images that kept their label (unpermuted), relabelled ones by the label that they "
+    "were given (permuted) and by their true label (restored), and test images. Joint capacity and "
+    "the mean-field radius, dimension and capacity (Chung et al., 2018) were measured with true "
+    "and with permuted labels."
+)
+_RULES = (
+    "A change holds if its 95% interval leaves out 0. Errors are standard errors over images for "
+    "accuracy and over classes for mean-field capacity, and Monte Carlo errors for joint capacity, "
+    "which must agree where it exists. The best epoch is that of highest test accuracy; test "
+    "accuracy's own fall counts from the peak of restored accuracy, so that no peak is picked on "
+    "the images that test it. Early layers are the first half. Like means within a tenth, and "
+    "little means under a fifth of the last layer's final excess over shuffled labels."
+)
+
+
+def memorization(
+    data: PathLike,
+    model: Model = "small",
+    *,
+    checkpoints: str | None = None,
+    given: PathLike | None = None,
+    train_classes: int = 50,
+    epochs: int = 30,
+    classes: int = 25,
+    per_class: int = 20,
+    layers: Sequence[str] | None = None,
+    project: int | None = 5000,
+    transform: Any = None,
+    work: PathLike | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = True,
+    on_epoch: Callable[[dict[str, Any]], None] | None = None,
+) -> Study:
+    """Accuracy and capacity of the four sets, by layer and epoch.
+
+    `data` is split into train and test. A ready-made `model` is trained into `work`, with half of
+    its labels redrawn. For your own, `checkpoints` is a pattern that matches one file an epoch, and
+    `given` a CSV with the columns file and given; its outputs follow the sorted class names.
+    """
+    train_root, test_root = split_folders(Path(data))
+    if test_root is None:
+        raise ValueError(f"{data} must be split into train, and val or test")
+    if min(classes, per_class, train_classes) < 3 or seed < 0:
+        raise ValueError("the study needs 3 classes of 3 images or more, and a seed of 0 or more")
+    if checkpoints is not None and given is not None:
+        training = nets.Images.open(train_root, manifest=given)
+        if "given" not in training.label_sets:
+            raise ValueError(f"{given} needs a column named given")
+        files, told = training.origin["file"], training.label_sets["given"].astype(str)
+    elif checkpoints is None and given is None and work is not None:
+        every = ImageFolder.open(train_root).classes
+        drawn = np.random.default_rng(seed).permutation(every)[:train_classes].tolist()
+        # Nothing that would hold memorisation back.
+        options = nets.TrainingOptions(
+            str(model), epochs, learning_rate=1e-3, weight_decay=0, label_smoothing=0, dropout=0,
+            augment=False, label_noise=0.5, seed=seed,
+        )  # fmt: skip
+        run = Path(work, "network").expanduser()
+        where: dict[str, Any] = {"device": device, "threads": threads, "on_epoch": on_epoch}
+        nets.train(Path(data), run, options, classes=drawn, keep_epochs=True, **where)
+        with np.load(run / "labels.npz") as stored:
+            files, told = stored["paths"], stored["given"]
+        checkpoints = f"{glob.escape(str(run))}/epoch-*.safetensors"
+    else:
+        raise ValueError(
+            "give both checkpoints and the labels that they were given; or, to train a network, "
+            "neither, and a folder for its files (--out, or work=)"
+        )
+    paths = find_checkpoints(checkpoints)
+    if len(paths) < 2:
+        raise ValueError("the study needs the checkpoints of two epochs or more")
+    images, names = _four_sets(train_root, test_root, files, told)
+    common = images.sample("permuted", min(classes, len(names)), per_class, seed=seed).counts()
+    analysed = images.sample(SETS, list(common), per_class, seed=seed)
+    network: dict[str, Any] = {"transform": transform, "device": device}
+    if isinstance(nets.load_model(model, paths[0]), nets.FeedbackNetwork):
+        network["passes"] = 1
+    correct = _correct(model, paths, images, names, network | {"threads": threads}, seed, progress)
+
+    best = int(correct["test"].mean(1).argmax())
+    spaced = np.geomspace(1, len(paths), MOST_ANALYSED).round().astype(int) - 1
+    chosen = sorted({*spaced.tolist(), best})
+    if not layers:
+        layers = shared.hidden_layers(model, analysed, transform, paths[0])
+    config = network | {
+        **{"model": model, "stimuli": analysed, "layers": layers, "project": project},
+        **{"labels": SETS, "seeds": seed, "analysis": {"samples_per_class": per_class}},
+        "sources": [{"checkpoints": paths[i], "tags": {"epoch": i + 1}} for i in chosen],
+    }
+    found = shared.run_sweep(config, work, threads, progress)
+
+    final = {name: found.analysis(labels=name, epoch=len(paths)) for name in SETS}
+    early = found.analysis(labels="permuted", epoch=best + 1)
+    fit = correct["permuted"][-1].mean()
+    return Study(
+        options={"classes": classes, "per_class": per_class, "project": project, "seed": seed},
+        title="Generalisation and memorisation",
+        design=f"{shared.name_of(model)}, trained for {len(paths)} epochs on {len(files):,} images "
+        f"of {len(names)} classes, fits {fit:.1%} of the wrong labels. Test accuracy is best in "
+        f"epoch {best + 1}. Manifolds: {depth.size(early)} images of each set.",
+        claims=_accuracy_claims(correct, best, len(names)) + _capacity_claims(final, early),
+        rules=_RULES,
+        charts=_charts(found, correct, final, best + 1),
+        methods=_METHODS,
+        measurements=found.rows(),
+        notes=shared.notes_of(found),
+    )
+
+
+def _four_sets(
+    train_root: Path, test_root: Path, files: NDArray[Any], given: NDArray[Any]
+) -> tuple[nets.Images, list[str]]:
+    """One table of training and test images, and the classes in the order of the outputs."""
+    true = np.array([file.partition("/")[0] for file in files])
+    names, kept = sorted(set(true.tolist())), given == true
+    if unknown := set(given.tolist()) - set(names):
+        raise ValueError(f"the given label {min(unknown)} is no subfolder of {train_root}")
+    if kept.all():
+        raise ValueError("no training image was given a wrong label")
+    test = ImageFolder.open(test_root).of_classes(names)
+    root, none = train_root.parent, [None] * len(test)
+    paths = [f"{train_root.name}/{file}" for file in files]
+    paths += [path.relative_to(root).as_posix() for path in test.paths]
+
+    def where(mask: NDArray[Any], labels: NDArray[Any]) -> list[str | None]:
+        return [*(str(x) if own else None for own, x in zip(mask, labels, strict=True)), *none]
+
+    images = nets.Images({"file": np.array(paths)}, {}, root=root).with_labels(
+        unpermuted=where(kept, true),
+        permuted=where(~kept, given),
+        restored=where(~kept, true),
+        test=[None] * len(files) + [names[label] for label in test.labels],
+    )
+    return images, names
+
+
+def _correct(
+    model: Model,
+    paths: list[Path],
+    images: nets.Images,
+    names: list[str],
+    options: dict[str, Any],
+    seed: int,
+    progress: Progress,
+) -> Correct:
+    """Permuted and restored are scored on the same images."""
+    order = np.random.default_rng(seed).permutation(len(images))
+    pools = [[i for i in order if images.label_sets[s][i] is not None][:MOST_SCORED] for s in SETS]
+    scored, answers = images.subset(sorted(set().union(*pools))), []
+    with progress_reporter(progress, "Scoring") as report:
+        for path in paths:
+            with nets.extract(
+                model, scored, "output", checkpoint=path, progress=False, **options
+            ) as logits:
+                if logits.shape("output")[1] != len(names):
+                    raise ValueError(f"the model needs an output for each of {len(names)} classes")
+                answers.append(np.array(names, object)[logits.features("output").argmax(1)])
+            report(len(answers) / len(paths))
+    return {
+        name: (np.array(answers) == labels)[:, [x is not None for x in labels]].astype(float)
+        for name, labels in scored.label_sets.items()
+    }
+
+
+def _accuracy_claims(correct: Correct, best: int, classes: int) -> list[Claim]:
+    chance = f"chance {1 / classes:.1%}"
+    clean, wrong = correct["unpermuted"][best], correct["permuted"][best]
+    lead = clean.mean() - wrong.mean()
+    error = math.hypot(depth.standard_error(clean), depth.standard_error(wrong))
+    here = f"epoch {best + 1}: {clean.mean():.1%} against {wrong.mean():.1%}"
+    here += f" ({signed(100 * lead, 100 * error)} points)"
+    claims = [
+        Claim("Clean examples are learned first", "", here, verdict_on_rise(lead, error), chance)
+    ]
+    peak = int(correct["restored"].mean(1).argmax())
+    for name, start, sign in ("permuted", best, 1), ("test", peak, -1), ("restored", best, -1):
+        before, after = correct[name][[start, -1]]
+        change, error = (after - before).mean(), depth.standard_error(after - before)
+        here = f"from epoch {start + 1}: {before.mean():.1%} → {after.mean():.1%}"
+        here += f" ({signed(100 * change, 100 * error)} points)"
+        text = f"Later, {name} accuracy {'rises' if sign > 0 else 'falls'}"
+        claims.append(Claim(text, "", here, verdict_on_rise(sign * change, error), chance))
+    return claims
+
+
+def _capacity_claims(final: dict[str, Analysis], at_best: Analysis) -> list[Claim]:
+    permuted = final["permuted"]
+    early = range(len(permuted.representations) // 2)
+    steps = [
+        depth.step(one.shuffled, one, "capacity")
+        for one in [*permuted.representations, at_best[-1]]
+        if one.shuffled
+    ]
+    whole, freedom = steps[-2], len(permuted.labels) - 1
+
+    def little(text: str, where: str, part: depth.Step) -> Claim:
+        margin = depth.FLAT * whole.change - part.change
+        holds = verdict_on_rise(margin, math.hypot(depth.FLAT * whole.error, part.error), freedom)
+        here = f"{where}: {digits(part.after)} ({signed(part.change, part.error)} over shuffled)"
+        return Claim(text, "", here, holds, digits(part.before))
+
+    most = max(early, key=lambda layer: steps[layer].change)
+    gaps = [depth.step(final["test"][i], final["restored"][i], "capacity") for i in early]
+    widest = max(gaps, key=lambda gap: abs(gap.change / gap.before))
+    here = f"largest gap: restored {digits(widest.after)}, test {digits(widest.before)}"
+    alike = Claim(
+        "Restored manifolds are like test manifolds in early layers",
+        "",
+        f"{here} ({signed(widest.change, widest.error)})",
+        verdict(abs(widest.change) < depth.ALIKE * widest.before),
+    )
+    control = final["restored"][gaps.index(widest)].shuffled
+    return [
+        depth.capacity_claim(
+            "At the end, permuted capacity rises with depth", permuted[0], permuted[-1]
+        ),
+        little("Early layers memorise little", f"most in {permuted[most].name}", steps[most]),
+        little("Little is memorised by the best epoch", "last layer", steps[-1]),
+        depth.capacity_claim(
+            "The last layer's permuted capacity rises after it", at_best[-1], permuted[-1]
+        ),
+        replace(alike, shuffled=digits(control.mean_field.capacity) if control else ""),
+    ]
+
+
+def _charts(found: Sweep, correct: Correct, final: dict[str, Analysis], best: int) -> list[Chart]:
+    accuracy = [
+        Line(
+            name=name,
+            x=np.arange(1.0, len(correct[name]) + 1),
+            y=correct[name].mean(1),
+            error=np.array(list(map(depth.standard_error, correct[name]))),
+        )
+        for name in SETS
+    ]
+    at_best = {name: found.analysis(labels=name, epoch=best) for name in SETS}
+    overview = [
+        Panel(title="Accuracy", x_label="Epoch", y_label="Share correct", lines=accuracy),
+        depth.panel(at_best, "capacity", f"Best epoch ({best})"),
+        depth.panel(final, "capacity", "Last epoch"),
+    ]
+    by_epoch = [
+        depth.panel(
+            {
+                f"epoch {c.tags['epoch']}": c.analysis
+                for c in found.where(labels=name).cells
+                if c.analysis
+            },
+            "capacity",
+            name.capitalize(),
+        )
+        for name in SETS
+    ]
+    layers = f"{depth.span(final['test'])}. {depth.ERRORS}"
+    return [
+        Chart(
+            name="overview",
+            caption=f"a: accuracy, ±1 standard error over images. b, c: capacity {layers}",
+            panels=overview,
+        ),
+        Chart(name="epochs", caption=f"Each set by epoch, {layers}", panels=by_epoch, columns=2),
+        depth.geometry_chart("geometry", "The last epoch", final),
+    ]

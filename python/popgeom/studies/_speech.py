@@ -1,0 +1,187 @@
+"""Manifolds of words, phonemes and speakers in speech networks (Stephenson and colleagues)."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from popgeom import nets
+from popgeom._files import PathLike
+from popgeom._job import Progress
+from popgeom.nets.extraction.models import Model
+from popgeom.results.study import Chart, Study
+from popgeom.studies import _depth as depth
+from popgeom.studies import _networks as shared
+
+STEPS = 10
+_SILENCES = ("h#", "pau", "epi", "sil", "sp")
+_SUBJECTS = {
+    ("sentences", "phone"): "Phoneme",
+    ("sentences", "word"): "Word",
+    ("sentences", "upos"): "Part-of-speech",
+    ("sentences", "speaker"): "Speaker",
+    ("isolated", "word"): "Isolated-word",
+    ("isolated", "speaker"): "Isolated-word speaker",
+}
+_METHODS = (
+    "Following Stephenson et al., 2019, the tokens of each phoneme, word, part of speech and "
+    "speaker were a manifold. The network heard whole recordings, trained and with random weights, "
+    "and a token's vector was the mean over its frames. Joint capacity and the mean-field radius, "
+    "dimension and capacity (Chung et al., 2018) were measured with true and with permuted labels."
+)
+
+
+def speech(
+    sentences: PathLike | None = None,
+    model: Model = "facebook/wav2vec2-base-960h",
+    *,
+    treebank: PathLike | None = None,
+    isolated: PathLike | None = None,
+    pattern: str = "{word}_{speaker}_*",
+    classes: int = 50,
+    per_class: int = 16,
+    isolated_per_class: int = 40,
+    epochs: int = 25,
+    layers: Sequence[str] | None = None,
+    checkpoint: PathLike | None = None,
+    transform: Any = None,
+    rate: int | None = None,
+    bfloat16: bool = False,
+    work: PathLike | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> Study:
+    """Capacity and geometry by layer, trained and untrained, and through recurrent steps.
+
+    `sentences` has a subfolder for each speaker, with .wrd and .phn alignments; a CoNLL-U
+    `treebank` adds parts of speech. `isolated` has one word a recording, named as in `pattern`. A
+    small recurrent network is trained for `epochs` on those of its recordings that are not drawn.
+    """
+    if sentences is None and isolated is None:
+        raise ValueError("give aligned sentences, isolated words, or both")
+    heard, spare, notes = {}, None, []
+    if sentences is not None:
+        segments, sets = _segments(sentences, treebank, rate)
+        heard["sentences"] = (
+            shared.sample(segments, sets, classes, per_class, seed),
+            sets,
+            per_class,
+        )
+    if isolated is not None:
+        whole, sets = nets.Sounds.open(isolated, pattern=pattern, rate=rate), ["word", "speaker"]
+        drawn = shared.sample(whole, sets, classes, isolated_per_class, seed)
+        heard["isolated"] = drawn, sets, isolated_per_class
+        unused = ~np.isin(whole.origin["file"], drawn.origin["file"])
+        if len(set(whole.label_sets["word"][unused])) < len(whole.counts("word")):
+            raise ValueError("too few isolated words are left to train on: draw fewer of each")
+        spare = whole.subset(unused)
+    layers = layers or shared.hidden_layers(
+        model, next(iter(heard.values()))[0], transform, checkpoint
+    )
+    network = {"model": model, "transform": transform, "layers": layers, "bfloat16": bfloat16}
+    sources = []
+    for name, (sounds, sets, size) in heard.items():
+        own = {"name": name, "stimuli": sounds, "labels": sets}
+        analysis = {"analysis": {"samples_per_class": size}}
+        sources += shared.with_weights(network | own | analysis, checkpoint)
+    if spare is not None:
+        listener = nets.train_listener(spare, "word", epochs=epochs, seed=seed, threads=threads)
+        steps = {"name": "steps", "model": listener, "layers": "rnn", "steps": STEPS}
+        own = {"stimuli": drawn, "labels": "word"}
+        analysis = {"analysis": {"samples_per_class": isolated_per_class}}
+        sources += shared.with_weights(steps | own | analysis, None)
+        notes.append(
+            f"The recurrent network was trained on {len(spare)} recordings, and names "
+            f"{_accuracy(listener, drawn, threads):.1%} of the analysed ones, which are others."
+        )
+    if sentences is not None and treebank is not None:
+        notes.append(
+            "Parts of speech are model-labelled: each word's commonest tag in the treebank."
+        )
+    config = {"device": device, "seeds": seed, "sources": sources}
+    found = shared.run_sweep(config, work, threads, progress)
+
+    trained, random = (
+        {
+            subject: found.analysis(source=source, labels=labels, weights=weights)
+            for (source, labels), subject in _SUBJECTS.items()
+            if source in heard and labels in heard[source][1]
+        }
+        for weights in ("trained", "random")
+    )
+    claims = []
+    for subject, one in trained.items():
+        if subject.lower().endswith("speaker"):
+            claims.append(depth.capacity_claim(f"{subject} capacity falls", one[0], one[-1], -1))
+        else:
+            claims.append(depth.capacity_claim(f"{subject} capacity rises", one[0], one[-1]))
+            claims.append(depth.flat_claim(subject, random[subject], one))
+            claims += depth.geometry_claims(subject, one)
+    panels = [
+        depth.panel({"Trained": one, "Random weights": random[subject]}, "capacity", subject)
+        for subject, one in trained.items()
+    ]
+    caption = f"Capacity {depth.span(next(iter(trained.values())))}. {depth.ERRORS}"
+    charts = [
+        Chart(name="capacity", caption=caption, panels=panels),
+        depth.geometry_chart("trained", "The trained network", trained),
+        depth.geometry_chart("random", "With random weights", random),
+    ]
+    if spare is not None:
+        over_time = found.analysis(source="steps", weights="trained")
+        text = "Words untangle from the first recurrent step to the last"
+        claims.append(depth.capacity_claim(text, over_time[0], over_time[-1]))
+        untrained = found.analysis(source="steps", weights="random")
+        both = {"Trained": over_time, "Random weights": untrained}
+        panels = [depth.panel(both, measure, along="Step") for measure in depth.TITLES]
+        caption = f"Words in the recurrent network, at {STEPS} even steps through each recording."
+        charts.append(Chart(name="steps", caption=f"{caption} {depth.ERRORS}", panels=panels))
+    sizes = ", ".join(f"{subject.lower()} {depth.size(one)}" for subject, one in trained.items())
+    return Study(
+        options={"classes": classes, "per_class": per_class, "epochs": epochs}
+        | {"isolated_per_class": isolated_per_class, "bfloat16": bfloat16, "seed": seed},
+        title="Speech manifolds",
+        design=f"{shared.name_of(model)}. Classes × tokens: {sizes}.",
+        claims=claims,
+        rules=depth.RULES,
+        charts=charts,
+        methods=_METHODS,
+        measurements=found.rows(),
+        notes=notes + shared.notes_of(found),
+    )
+
+
+def _segments(
+    folder: PathLike, treebank: PathLike | None, rate: int | None
+) -> tuple[nets.Sounds, list[str]]:
+    """Words and phonemes. A speaker's manifold is made of that speaker's words."""
+    sounds = nets.Sounds.open(folder, segments=["word", "phone"], rate=rate)
+    words, phones = sounds.label_sets["word"], sounds.label_sets["phone"]
+    folders = [file.rpartition("/")[0] for file in sounds.origin["file"]]
+    labels: dict[str, Any] = {
+        "phone": [None if phone in _SILENCES else phone for phone in phones],
+        "word": words,
+        "speaker": [None if w is None else f for w, f in zip(words, folders, strict=True)],
+    }
+    if treebank is not None:
+        text = nets.Words.open(treebank)
+        if "upos" not in text.label_sets:
+            raise ValueError(f"{treebank} has no parts of speech: give a CoNLL-U file")
+        spellings = [str(word).lower() for word in text.label_sets["word"]]
+        uses = Counter(zip(spellings, text.label_sets["upos"], strict=True))
+        tags = dict(pair for pair, _ in reversed(uses.most_common()))
+        labels["upos"] = [word and tags.get(word.lower()) for word in words]
+    return sounds.with_labels(**labels), list(labels)
+
+
+def _accuracy(listener: nets.Listener, sounds: nets.Sounds, threads: int | None) -> float:
+    # A recording that was drawn for its speaker alone has no word among its labels.
+    words = sounds.subset([word is not None for word in sounds.label_sets["word"]])
+    with nets.extract(
+        listener, words, "output", pool="last", threads=threads, progress=False
+    ) as got:
+        answers = np.array(listener.classes)[got.features("output").argmax(1)]
+    return float(np.mean(answers == words.label_sets["word"]))

@@ -1,0 +1,182 @@
+"""Object manifolds through the depth of a vision network (Cohen, Chung, Lee and Sompolinsky)."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from popgeom import nets
+from popgeom._files import PathLike
+from popgeom._job import Progress
+from popgeom._label_sets import choose_set
+from popgeom.nets.extraction.models import Model
+from popgeom.results.analysis import Analysis
+from popgeom.results.study import Chart, Claim, Line, Panel, Study, verdict
+from popgeom.studies import _depth as depth
+from popgeom.studies import _networks as shared
+
+DETAIL_CLASSES, DETAIL_PER_CLASS = 20, 10
+_KINDS = {
+    "Convolution": "Conv",
+    "Linear": "Linear",
+    "Normalisation": "Norm",
+    "Nonlinearity": "LU|Tanh|Sigmoid|Mish|wish|Activation",
+    "Pooling": "Pool",
+}
+_METHODS = (
+    "Following Cohen et al., 2020, each class's images were a manifold in the input and in each "
+    "block of the network, trained and with random weights. Joint capacity and the mean-field "
+    "radius, dimension and capacity (Chung et al., 2018) were measured with true and with permuted "
+    "labels."
+)
+
+
+def vision(
+    data: PathLike,
+    model: Model = "microsoft/resnet-50",
+    *,
+    pattern: str | None = None,
+    labels: str | None = None,
+    classes: int = 50,
+    per_class: int = 40,
+    layers: Sequence[str] | None = None,
+    project: int | None = 5000,
+    detail: bool = True,
+    checkpoint: PathLike | None = None,
+    transform: Any = None,
+    bfloat16: bool = False,
+    work: PathLike | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = True,
+) -> Study:
+    """Capacity and geometry by layer, trained and untrained, on at most `classes` classes.
+
+    Classes are subfolders, or the set `labels` of a manifest or `pattern`. `detail` adds simulated
+    capacity, and each kind of operation, on a smaller sample. A rerun resumes from `work`.
+    """
+    everything = nets.Images.open(data, pattern=pattern)
+    named = [name for name in everything.label_sets if not (pattern and name.startswith("folder"))]
+    labels = choose_set(everything.label_sets, labels or next(iter(named), None))
+    images = shared.sample(everything, [labels], classes, per_class, seed)
+    layers = layers or ["input", *shared.hidden_layers(model, images, transform, checkpoint)]
+    sources = shared.with_weights(
+        {"name": "depth", "stimuli": images, "layers": layers}, checkpoint
+    )
+    operations = []
+    if detail:
+        few = min(classes, DETAIL_CLASSES), min(per_class, DETAIL_PER_CLASS)
+        listed = nets.list_operations(model, images, transform=transform, checkpoint=checkpoint)
+        operations = [(a, b, kind) for a, b, type_ in listed if (kind := _kind_of(type_))]
+        small = {"stimuli": shared.sample(images, [labels], *few, seed), "checkpoints": checkpoint}
+        plain = {"samples_per_class": few[1], "shuffled": False}
+        every = list(dict.fromkeys(name for *pair, _ in operations for name in pair))
+        simulating = plain | {"also": "simulated"}
+        sources.append(small | {"name": "simulation", "layers": layers, "analysis": simulating})
+        if operations:
+            sources.append(small | {"name": "operations", "layers": every, "analysis": plain})
+    config = {
+        **{"model": model, "transform": transform, "project": project, "bfloat16": bfloat16},
+        **{"device": device, "labels": labels, "seeds": seed, "sources": sources},
+        "analysis": {"samples_per_class": per_class},
+        "batch_size": 8,  # Larger batches of whole maps fall out of a processor's caches.
+    }
+    found = shared.run_sweep(config, work, threads, progress)
+
+    trained, random = (found.analysis(weights=name) for name in ("trained", "random"))
+    claims = [
+        depth.capacity_claim("Object capacity rises with depth", trained[0], trained[-1]),
+        depth.flat_claim("Object", random, trained),
+        *depth.geometry_claims("Object", trained),
+    ]
+    both = {"Trained": trained, "Random weights": random}
+    charts = [depth.geometry_chart("depth", "Object manifolds", both)]
+    design = f"{shared.name_of(model)} on {depth.size(trained)} images"
+    if detail:
+        simulated = found.analysis(source="simulation")
+        claims += _simulation_claims(simulated)
+        charts.append(_simulation_chart(simulated))
+        design += f", and on {depth.size(simulated)} for simulation and single operations"
+    if operations:
+        charts.append(_operations_chart(found.analysis(source="operations"), operations))
+    projected = f" Wider layers were projected at random to {project} features." if project else ""
+    return Study(
+        options={"classes": classes, "per_class": per_class, "project": project}
+        | {"bfloat16": bfloat16, "seed": seed},
+        title="Object manifolds in a vision network",
+        design=f"{design}.{projected}",
+        claims=claims,
+        rules=f"{depth.RULES} A theory tracks simulation if its median gap is under a tenth.",
+        charts=charts,
+        methods=_METHODS + projected,
+        measurements=found.rows(),
+        notes=shared.notes_of(found),
+    )
+
+
+def _kind_of(layer_type: str) -> str | None:
+    return next((kind for kind, part in _KINDS.items() if re.search(part, layer_type)), None)
+
+
+def _simulation(found: Analysis) -> Line:
+    results = [one.simulated for one in found.representations if one.simulated]
+    y, error = np.array([(one.capacity, one.capacity_mc_se) for one in results]).T
+    return Line(name="Simulation", x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
+
+
+def _simulation_claims(found: Analysis) -> list[Claim]:
+    claims = []
+    for name, measure in ("joint", "joint"), ("mean-field", "capacity"):
+        gaps = np.abs(depth.line(name, found.representations, measure).y / _simulation(found).y - 1)
+        here, holds = "inseparable", "unclear"
+        if len(gaps := gaps[np.isfinite(gaps)]):
+            here = f"median gap {np.median(gaps):.1%}, largest {gaps.max():.1%}, {len(gaps)} layers"
+            holds = verdict(bool(np.median(gaps) < depth.ALIKE))
+        claims.append(Claim(f"The {name} theory tracks simulation", "", here, holds))
+    return claims
+
+
+def _simulation_chart(found: Analysis) -> Chart:
+    theories = [
+        depth.line(depth.TITLES[measure][0], found.representations, measure, "smooth")
+        for measure in ("joint", "capacity")
+    ]
+    lines = [*theories, _simulation(found)]
+    title, unit = "Theory and simulation", "Classes per feature"
+    return Chart(
+        name="simulation",
+        caption=f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bars and "
+        "bands: ±1 standard error, over classes for the mean-field theory and else Monte Carlo.",
+        panels=[Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log="y")],
+    )
+
+
+def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -> Chart:
+    by_kind = {kind: [(a, b) for a, b, own in operations if own == kind] for kind in _KINDS}
+    by_kind = {kind: pairs for kind, pairs in by_kind.items() if pairs}
+    layer = {one.name: one for one in found.representations}
+    ticks = [f"{kind} ({len(pairs)})" for kind, pairs in by_kind.items()]
+    panels = []
+    for measure in ("joint", "radius", "dimension", "correlation"):
+        steps = [[depth.step(layer[a], layer[b], measure) for a, b in p] for p in by_kind.values()]
+        changes = [np.array([100 * one.change / one.before for one in each]) for each in steps]
+        changes = [each[np.isfinite(each)] for each in changes]
+        means = Line(
+            name="Mean over operations",
+            x=np.arange(float(len(ticks))),
+            y=np.array([each.mean() if len(each) else np.nan for each in changes]),
+            error=np.array(list(map(depth.standard_error, changes))),
+            look="points",
+        )
+        title = depth.TITLES[measure][0]
+        panels.append(
+            Panel(title=title, x_label="", y_label="Change, %", lines=[means], ticks=ticks)
+        )
+    caption = (
+        f"What each kind of operation does, from its input to its output, on {depth.size(found)} "
+        "images. In brackets: how many there are. Bars: ±1 standard error over them. Operations "
+        "that read a skip connection's sum are left out."
+    )
+    return Chart(name="operations", caption=caption, panels=panels, columns=4)
