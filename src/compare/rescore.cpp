@@ -14,24 +14,87 @@ namespace {
 // How many of a group's rows should want each row that streams past.
 constexpr Index kUsesOfRow = 12;
 
-constexpr Index kSliceWidth = 128;
+// A slice of a row fills half of AVX-512's registers.
+template <class T>
+constexpr Index kSliceWidth = 1024 / sizeof(T);
 
-POPGEOM_VECTORISED void add_squared_distances(std::span<const Shortlists::Pair> pairs,
-                                              const double* group, const double* all,
-                                              double* squared) {
+// From this many features on, fetching rows takes most of the search, and float32 halves it. A
+// distance is then good to seven digits at worst, and usually nine, unless it is short beside the
+// rows' lengths.
+constexpr Index kFeaturesForFloat32 = 16384;
+constexpr double kShortSquaredShare = 1e-2;
+constexpr double kNearUnderflow = 1e-20;
+
+using Pairs = std::vector<Shortlists::Pair>;
+
+template <class T>
+POPGEOM_INLINE void add_slice(std::span<const Shortlists::Pair> pairs, const T* group, const T* all,
+                              double* squared) {
+  constexpr Index kWidth = kSliceWidth<T>;
   for (std::size_t p = 0; p < pairs.size();) {
     const std::int32_t other = pairs[p].other;
     // A copy, which AVX-512 holds in registers.
-    double row[kSliceWidth];
-#pragma GCC unroll 128
-    for (Index j = 0; j < kSliceWidth; ++j) row[j] = all[other * kSliceWidth + j];
-    const double* ahead = all + pairs[std::min(p + 32, pairs.size() - 1)].other * kSliceWidth;
+    T row[kWidth];
+#pragma GCC unroll 256
+    for (Index j = 0; j < kWidth; ++j) row[j] = all[other * kWidth + j];
+    const T* ahead = all + pairs[std::min(p + 32, pairs.size() - 1)].other * kWidth;
 #pragma GCC unroll 16
-    for (Index j = 0; j < kSliceWidth; j += 8) __builtin_prefetch(ahead + j);
+    for (Index j = 0; j < kWidth; j += kWidth / 16) __builtin_prefetch(ahead + j);
     for (; p < pairs.size() && pairs[p].other == other; ++p) {
-      squared[p] += squared_distance_inline(row, group + pairs[p].own * kSliceWidth, kSliceWidth);
+      squared[p] += squared_distance_inline(row, group + pairs[p].own * kWidth, kWidth);
     }
   }
+}
+
+POPGEOM_VECTORISED void add_squared_distances(const Pairs& pairs, const double* group,
+                                              const double* all, double* squared) {
+  add_slice(pairs, group, all, squared);
+}
+
+POPGEOM_VECTORISED void add_squared_distances(const Pairs& pairs, const float* group,
+                                              const float* all, double* squared) {
+  add_slice(pairs, group, all, squared);
+}
+
+// Rounds a row, less the middle, in the given unit, and returns its squared length in that unit.
+POPGEOM_VECTORISED double narrow(std::span<const double> row, const double* middle, double unit,
+                                 float* out) {
+  const double* values = row.data();
+  const Index size = std::ssize(row);
+  const double factor = 1 / unit;
+  double length = 0;
+#pragma omp simd reduction(+ : length)
+  for (Index j = 0; j < size; ++j) {
+    const double value = (values[j] - middle[j]) * factor;
+    out[j] = static_cast<float>(value);
+    length += value * value;
+  }
+  return length;
+}
+
+// `read(first_row, first_col, out)` gives part of a slice.
+template <class T, class Reader>
+std::vector<Matrix<double>> measure_pairs(const std::vector<Pairs>& pairs, Index group_size,
+                                          const Points& points, const Reader& read,
+                                          const Job& job) {
+  Matrix<T> slice(points.rows(), kSliceWidth<T>);
+  std::vector<Matrix<double>> squared(pairs.size());
+  for (Index col = 0; col < points.features(); col += slice.cols()) {
+    const Index width = std::min(slice.cols(), points.features() - col);
+    job.parallel_ranges(points.rows(), 64, [&](Index first, Index count) {
+      read(first, col, slice.view().block(first, 0, count, width));
+      for (Index i = first; i < first + count; ++i) {
+        std::ranges::fill(slice.row(i).subspan(width), 0);
+      }
+    });
+    job.parallel_for(std::ssize(pairs), [&](Index group) {
+      if (col == 0) squared[group] = Matrix<double>(1, std::ssize(pairs[group]), 0);
+      add_squared_distances(pairs[group], &slice(group * group_size, 0), slice.data(),
+                            squared[group].data());
+      job.advance(ratio(width, points.features() * std::ssize(pairs)));
+    });
+  }
+  return squared;
 }
 
 }  // namespace
@@ -74,22 +137,44 @@ std::vector<Index> Shortlists::unscreened() const {
 }
 
 std::vector<Matrix<double>> Shortlists::measure(const Points& points, const Job& job) const {
-  Matrix<double> slice(points.rows(), kSliceWidth);
-  std::vector<Matrix<double>> squared(pairs_.size());
-  for (Index col = 0; col < points.features(); col += kSliceWidth) {
-    const Index width = std::min(kSliceWidth, points.features() - col);
-    job.parallel_ranges(points.rows(), 128, [&](Index first, Index count) {
-      points.read(first, col, slice.view().block(first, 0, count, width));
-      for (Index i = first; i < first + count; ++i) {
-        std::ranges::fill(slice.row(i).subspan(width), 0);
+  const auto read = [&](Index first, Index col, MatrixView<double> out) {
+    points.read(first, col, out);
+  };
+  if (points.features() < kFeaturesForFloat32 || points.longest() == 0)
+    return measure_pairs<double>(pairs_, group_size_, points, read, job);
+
+  std::vector<double> middle(points.features());
+  points.read_middle(0, middle);
+  // A power of two, which leaves float32 room for the squares of rows 1e20 times shorter.
+  const double unit = std::ldexp(1.0, std::ilogb(points.longest()) - 40);
+  std::vector<double> lengths(points.rows());
+  const auto read_narrow = [&](Index first, Index col, MatrixView<float> out) {
+    Matrix<double> wide(out.rows, out.cols);
+    read(first, col, wide);
+    for (Index i = 0; i < out.rows; ++i)
+      lengths[first + i] += narrow(wide.row(i), &middle[col], unit, &out(i, 0));
+  };
+  auto squared = measure_pairs<float>(pairs_, group_size_, points, read_narrow, job);
+
+  std::vector<Pairs> short_pairs(pairs_.size());
+  std::vector<double*> places;
+  for (Index group = 0; group < std::ssize(pairs_); ++group) {
+    for (Index p = 0; p < std::ssize(pairs_[group]); ++p) {
+      const Pair pair = pairs_[group][p];
+      double& value = squared[group](0, p);
+      if (value <= kNearUnderflow + kShortSquaredShare * (lengths[group * group_size_ + pair.own] +
+                                                          lengths[pair.other])) {
+        short_pairs[group].push_back(pair);
+        places.push_back(&value);
       }
-    });
-    job.parallel_for(std::ssize(pairs_), [&](Index group) {
-      if (col == 0) squared[group] = Matrix<double>(1, std::ssize(pairs_[group]), 0);
-      add_squared_distances(pairs_[group], &slice(group * group_size_, 0), slice.data(),
-                            squared[group].data());
-      job.advance(ratio(width, points.features() * std::ssize(pairs_)));
-    });
+      value *= unit * unit;
+    }
+  }
+  if (places.empty()) return squared;
+  auto place = places.begin();
+  for (const auto& exact :
+       measure_pairs<double>(short_pairs, group_size_, points, read, job.part(0))) {
+    for (const double value : exact.row(0)) **place++ = value;
   }
   return squared;
 }

@@ -1,4 +1,4 @@
-// The float64 distance that settles every order, for inlining into vectorised loops.
+// The distance that settles every order, for inlining into vectorised loops.
 #pragma once
 
 #include "core/vectorise.hpp"
@@ -6,31 +6,33 @@
 
 namespace popgeom {
 
-inline constexpr Index kDistanceLanes = 32;
+// Halves the lanes until one is left, in an order that vectorises.
+template <class T, Index kLanes>
+POPGEOM_INLINE T fold_lanes(const T* lanes) {
+  if constexpr (kLanes == 1) {
+    return lanes[0];
+  } else {
+    T halves[kLanes / 2];
+#pragma omp simd
+    for (Index j = 0; j < kLanes / 2; ++j) halves[j] = lanes[j] + lanes[j + kLanes / 2];
+    return fold_lanes<T, kLanes / 2>(halves);
+  }
+}
 
 // Each lane sums its own coordinates, so equal pairs of points give equal bits wherever they lie.
-POPGEOM_INLINE double squared_distance_inline(const double* a, const double* b, Index size) {
-  double lanes[kDistanceLanes] = {};
+template <class T>
+POPGEOM_INLINE double squared_distance_inline(const T* a, const T* b, Index size) {
+  constexpr Index kLanes = 256 / sizeof(T);
+  T lanes[kLanes] = {};
   Index first = 0;
-  for (; first + kDistanceLanes <= size; first += kDistanceLanes) {
+  for (; first + kLanes <= size; first += kLanes) {
 #pragma omp simd
-    for (Index j = 0; j < kDistanceLanes; ++j) {
-      const double difference = a[first + j] - b[first + j];
+    for (Index j = 0; j < kLanes; ++j) {
+      const T difference = a[first + j] - b[first + j];
       lanes[j] += difference * difference;
     }
   }
-  double eight[8];
-  double four[4];
-  double two[2];
-#pragma omp simd
-  for (Index j = 0; j < 8; ++j) {
-    eight[j] = (lanes[j] + lanes[j + 8]) + (lanes[j + 16] + lanes[j + 24]);
-  }
-#pragma omp simd
-  for (Index j = 0; j < 4; ++j) four[j] = eight[j] + eight[j + 4];
-#pragma omp simd
-  for (Index j = 0; j < 2; ++j) two[j] = four[j] + four[j + 2];
-  double total = two[0] + two[1];
+  double total = fold_lanes<T, kLanes>(lanes);
   for (; first < size; ++first) total += (a[first] - b[first]) * (a[first] - b[first]);
   return total;
 }

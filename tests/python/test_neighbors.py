@@ -15,8 +15,8 @@ from planted import clouds
 DISTANCES = ["cosine", "euclidean"]
 
 
-def assert_nearest(X, k, distance, **options):
-    """Rank by rank, the distances are those of brute force to nine digits."""
+def assert_nearest(X, k, distance, digits=9, **options):
+    """Rank by rank, the distances are those of brute force to so many digits."""
     found = pg.nearest_neighbors(X, k, distance=distance, **options)
     table = plain.distances_to_others(X, distance)
     assert found.shape == (len(X), min(k, len(X) - 1))
@@ -24,7 +24,8 @@ def assert_nearest(X, k, distance, **options):
     expected = np.sort(table)[:, : found.shape[1]]
     rounding = 1e-15 * np.sqrt(expected) + 1e-30 if distance == "cosine" else 0
     assert np.all(
-        np.abs(np.take_along_axis(table, found, 1) - expected) <= 1e-9 * expected + rounding
+        np.abs(np.take_along_axis(table, found, 1) - expected)
+        <= 10.0**-digits * expected + rounding
     )
     return found
 
@@ -57,6 +58,13 @@ AWKWARD = {
 def test_awkward_data(kind, distance):
     rng = np.random.default_rng(0)
     assert_nearest(AWKWARD[kind](rng.standard_normal((1000, 21)), rng), 25, distance)
+
+
+@pytest.mark.parametrize("distance", DISTANCES)
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_data_wide_enough_for_float32(kind, distance):
+    rng = np.random.default_rng(0)
+    assert_nearest(AWKWARD[kind](rng.standard_normal((60, 16400)), rng), 12, distance, digits=6)
 
 
 @pytest.mark.parametrize("distance", DISTANCES)

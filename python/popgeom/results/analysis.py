@@ -12,6 +12,10 @@ from popgeom.results.result import Result
 from popgeom.results.text import printable, table
 from popgeom.results.uncertainty import Intervals, PermutationTest
 
+_SINGLE_POINTS = (
+    "With one sample a class, capacity is near 2 whatever the data: more features or fewer "
+    "classes are needed to measure it."
+)
 FURTHER_MEASURES = (
     "simulated",
     "intervals",
@@ -96,11 +100,13 @@ class Analysis(Result):
 
     def remarks(self) -> list[str]:
         several = len(self.representations) > 1
-        return [printable(note) for note in self.notes] + [
+        points = [_SINGLE_POINTS] if self.samples_per_class == 1 else []
+        own = [
             f"{printable(one.name)}: {remark}" if several else remark
             for one in self.representations
             for remark in one.capacity.remarks() + one.mean_field.remarks()
         ]
+        return [*map(printable, self.notes), *points, *own]
 
     def summary(self) -> str:
         body = self._by_representation() if len(self.representations) > 1 else self._by_measure()
