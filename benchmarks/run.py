@@ -10,6 +10,7 @@ MODULES = [
     "growth",
     "feedback",
     "readers",
+    "sweeps",
 ]
 
 if __name__ == "__main__":

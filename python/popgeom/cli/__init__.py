@@ -15,6 +15,7 @@ from popgeom.cli.extract import extract
 from popgeom.cli.inspect import inspect
 from popgeom.cli.report import report
 from popgeom.cli.study import study
+from popgeom.cli.sweep import sweep
 from popgeom.cli.train import train
 
 app = typer.Typer(
@@ -33,6 +34,7 @@ app.command()(report)
 app.command()(extract)
 app.command()(train)
 app.add_typer(study, name="study")
+app.command()(sweep)
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from popgeom._labels import Label
-from popgeom.results.analysis import Analysis
+from popgeom.results.analysis import Analysis, Representation
 from popgeom.results.capacity import Capacity, MeanField
 from popgeom.results.record import Record
 from popgeom.results.result import Result
@@ -55,6 +55,10 @@ class SweepCell(Record):
         return describe(self.tags, self.labels, self.seed)
 
     def rows(self) -> list[dict[str, Any]]:
+        return [row for row, _ in self.layers()]
+
+    def layers(self) -> list[tuple[dict[str, Any], Representation]]:
+        """Each layer's row of the table, and its whole result."""
         if self.analysis is None:
             return []
         rows = []
@@ -68,7 +72,7 @@ class SweepCell(Record):
             if one.simulated is not None:
                 row["simulated_capacity"] = one.simulated.capacity
                 row["simulated_capacity_mc_se"] = one.simulated.capacity_mc_se
-            rows.append(head | {"classes": len(self.analysis.labels)} | row)
+            rows.append((head | {"classes": len(self.analysis.labels)} | row, one))
         return rows
 
 
@@ -134,8 +138,7 @@ class Sweep(Result):
                 one.shuffled.capacity.brief() if one.shuffled else "",
             ]
             for cell in self.cells
-            if cell.analysis is not None
-            for row, one in zip(cell.rows(), cell.analysis.representations, strict=True)
+            for row, one in cell.layers()
         ]
         head = [*varying, "layer", "M", "joint capacity", "mean-field", "radius", "dimension"]
         lines = [self.design()]

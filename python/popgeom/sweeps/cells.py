@@ -12,6 +12,7 @@ from popgeom.results.analysis import Analysis
 from popgeom.results.sweep import SweepCell, describe
 from popgeom.sweeps.config import Input
 from popgeom.sweeps.fingerprint import Fingerprints, digest
+from popgeom.sweeps.stamps import Stamps
 
 FORMAT = "popgeom-cell"
 FORMAT_VERSION = 1
@@ -39,18 +40,17 @@ class Cell:
 
 
 def cells_of(inputs: Sequence[Input], out: Path) -> list[Cell]:
-    prints, cells = Fingerprints(out), list[Cell]()
+    prints, stamps, cells = Fingerprints(), Stamps(out), list[Cell]()
     for one in inputs:
         network = {key: value for key, value in one.network.items() if key not in _NOT_IN_KEY}
         # A table's features are the columns that no label set names.
         columns = sorted(map(str, one.labels))
         is_table = any(suffix in (one.file or "").lower() for suffix in _TABLE_SUFFIXES)
         shared = prints.of([one.file, network, one.analysis, columns if is_table else None])
-        cells += [
-            Cell(one, labels, seed, digest([_core.version, shared, prints.of(labels), seed]))
-            for labels in one.labels
-            for seed in one.seeds
-        ]
+        files = stamps.of_input(one)
+        for labels in one.labels:
+            parts = [_core.version, shared, files, labels, stamps.of_word(one.file and labels)]
+            cells += [Cell(one, labels, seed, digest([*parts, seed])) for seed in one.seeds]
     places = set()
     for cell in cells:
         if (place := describe(cell.input.tags, cell.labels, cell.seed)) in places:
@@ -76,6 +76,10 @@ class Store:
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             return None
         raise ValueError(f"{path} was written by a later popgeom: upgrade to open it")
+
+    def finished(self, cell: Cell) -> SweepCell | None:
+        stored = self.read(cell)
+        return stored if stored and stored.analysis else None
 
     def write(self, outcome: SweepCell) -> None:
         stored = {"format": FORMAT, "format_version": FORMAT_VERSION} | outcome.to_dict()

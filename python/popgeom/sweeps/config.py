@@ -42,8 +42,10 @@ class Input:
     network: dict[str, Any]  # Keywords of `extract`, and the stimuli. Empty for a file.
 
 
-def read(config: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Path]:
-    """The settings, and the folder that their paths start from."""
+def read(
+    config: PathLike | Mapping[str, Any], out: PathLike | None
+) -> tuple[dict[str, Any], Path, Path | None]:
+    """The settings, the folder that their paths start from, and the one for the output."""
     if isinstance(config, Mapping):
         settings, base = dict(config), Path.cwd()
     else:
@@ -60,7 +62,9 @@ def read(config: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Path]:
         raise ValueError(f"same_size can be {', '.join(_SAME_SIZE)}; not {settings['same_size']}")
     if not isinstance(settings.get("out"), str | os.PathLike | None):
         raise ValueError("out must be a folder's path")
-    return settings, base
+    if out is None and settings.get("out") is not None:
+        out = base / Path(settings["out"]).expanduser()
+    return settings, base, None if out is None else Path(out).expanduser().absolute()
 
 
 def inputs_of(settings: Mapping[str, Any]) -> list[Input]:

@@ -1,5 +1,7 @@
 """Cells whose activations come from a network, and are discarded once they are analysed."""
 
+import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,8 +13,11 @@ from popgeom.layouts.options import Layout
 from popgeom.layouts.recording import Recording
 from popgeom.nets.extraction.models import imported
 from popgeom.sweeps.config import OPEN_KEYS, SAMPLE_KEYS, Input
-from popgeom.sweeps.fingerprint import IMPORT_PATH
 from popgeom.sweeps.reading import Opened, needs_features, open_activations
+from popgeom.sweeps.stamps import IMPORT_PATH, module_file
+
+_STARTED = time.time_ns()
+_changed_when_imported: dict[Path, int] = {}
 
 
 @contextmanager
@@ -21,7 +26,14 @@ def run_network(
 ) -> Iterator[Opened]:
     """One run of the network, on the stimuli that any of the `wanted` label sets has."""
     options = dict(source.network)
-    stimuli, sample = _opened(options.pop("stimuli"), seed)
+    given = options.pop("stimuli")
+    for name in (
+        options["model"],
+        options.get("transform"),
+        isinstance(given, dict) and given["path"],
+    ):
+        _forget_if_stale(name)
+    stimuli, sample = _opened(given, seed)
     refused: dict[str | None, ValueError] = {}
     for name in wanted:
         try:
@@ -43,6 +55,17 @@ def run_network(
             return opened.recordings(labels, notes)
 
         yield replace(opened, recordings=recordings)
+
+
+def _forget_if_stale(name: Any) -> None:
+    """A cell is keyed by its module's file, so a worker or notebook must not run an older one."""
+    if (file := module_file(name)) is None:
+        return
+    changed, key = file.stat().st_ctime_ns, name.split(":")[0].removesuffix(".py")
+    elsewhere = getattr(sys.modules.get(key), "__file__", None) != str(file)
+    if elsewhere or changed > _changed_when_imported.get(file, _STARTED):
+        sys.modules.pop(key, None)
+    _changed_when_imported[file] = changed
 
 
 def _opened(given: Any, seed: int) -> tuple[nets.Stimuli, dict[str, Any]]:

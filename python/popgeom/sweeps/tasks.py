@@ -24,7 +24,7 @@ class Task:
             try:
                 opened = self._open(cleanup, threads)
             except Exception as error:  # The user's own model can raise anything.
-                yield from self.fail(_message(error))
+                yield from self.fail(message_of(error))
                 return
             for cell in self.cells:
                 outcome = _analysed(cell, opened, threads)
@@ -80,11 +80,11 @@ def _analysed(cell: Cell, opened: Opened, threads: int | None) -> SweepCell:
         with job(threads, False, "Analysing") as work:
             found = analyze_recordings(recordings, opened.layout, options, notes, work, opened.read)
     except Exception as error:
-        return cell.outcome(error=_message(error))
+        return cell.outcome(error=message_of(error))
     return cell.outcome(analysis=found, kinds=opened.kinds)
 
 
-def _message(error: Exception) -> str:
+def message_of(error: Exception) -> str:
     plain = isinstance(error, ValueError) and str(error)
     return plain or f"{type(error).__name__}: {error}"
 

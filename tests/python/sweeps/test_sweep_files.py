@@ -139,3 +139,69 @@ def test_bad_settings_are_refused_before_any_work(config, tmp_path, change, mess
     with pytest.raises(ValueError, match=message):
         pg.sweep(config | change)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_and_collect_give_the_table_of_one_run(config, first):
+    write_epoch("epoch2.npz", 2, per_class=4)
+    config["labels"] = "kind"
+    whole = pg.sweep(config, out="whole")
+    one = pg.sweep(config, shard=f"{first}/2")
+    assert "not yet matched" in one.summary()
+    with pytest.warns(UserWarning, match="no shard has computed it"):
+        assert len(pg.sweep(config, collect=True).failed) == 3 - len(one.cells)
+    other = pg.sweep(config, shard=f"{first + 1}/2")
+    assert sorted(cell.tags["epoch"] for cell in one.cells + other.cells) == [1, 2, 10]
+    collected = pg.sweep(config, collect=True).to_frame()
+    pd.testing.assert_frame_equal(collected, whole.to_frame(), check_exact=True)
+    assert set(collected.samples_per_class) == {4}
+
+
+@pytest.mark.parametrize("shard", ["3/2", "1/0", "1", "-1/2"])
+def test_a_bad_shard_is_refused(config, shard):
+    with pytest.raises(ValueError, match="a shard is I/N"):
+        pg.sweep(config, shard=shard)
+
+
+def test_output_inside_an_input_folder_neither_hides_nor_fakes_a_change(config, tmp_path):
+    (tmp_path / "layers").mkdir()
+    X, labels = clouds(6, 5, 40)
+    np.save("layers/early.npy", X)
+    np.save("labels.npy", labels)
+    config = {"files": "layers", "labels": "labels.npy", "analysis": QUICK, "out": "layers"}
+    assert [pg.sweep(config).computed for _ in range(2)] == [1, 0]
+    np.save("layers/early.npy", -X)
+    assert pg.sweep(config).computed == 1
+    np.save("labels.npy", np.roll(labels, 1))
+    assert pg.sweep(config).computed == 1
+
+
+def test_heat_maps_hold_the_means_over_seeds(config):
+    import matplotlib.pyplot as plt
+
+    result = pg.sweep(config | {"seeds": [0, 1]})
+    figure = result.plot("heat-maps-2")
+    frame = result.where(labels="place").to_frame()
+    expected = frame.pivot_table("capacity", "layer", "epoch").loc[["early", "late"], [1, 2, 10]]
+    np.testing.assert_allclose(figure.axes[0].images[0].get_array(), expected)
+    assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["1", "2", "10"]
+    plt.close(figure)
+
+
+def test_the_command_reports_the_good_cells_and_names_the_bad(config, tmp_path, cli):
+    (tmp_path / "epoch2.npz").write_text("half a file")
+    (tmp_path / "grid.toml").write_text(
+        'files = "epoch{epoch}.npz"\nlabels = "kind"\n[analysis]\ndata = "early,late"\ndraws = 20'
+    )
+    done = cli("sweep", tmp_path / "grid.toml", "--json", status=1, cwd=tmp_path.parent)
+    assert "1 of 3 cells are missing. epoch=2" in done.stderr
+    assert [bool(cell["error"]) for cell in json.loads(done.stdout)["cells"]] == [
+        False,
+        True,
+        False,
+    ]
+    table = pd.read_csv("grid-sweep/tables/sweep.csv")
+    loaded = pg.load("grid-sweep")
+    assert list(table.epoch) == [1, 1, 10, 10]
+    assert list(table.capacity) == list(loaded.to_frame().capacity)
+    assert "Failed cells" in (tmp_path / "grid-sweep/report.html").read_text()

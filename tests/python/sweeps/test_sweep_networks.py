@@ -118,7 +118,39 @@ def test_a_toml_file_with_images_random_weights_and_a_bad_label_set(tmp_path):
     assert [cell.labels for cell in result.failed] == ["colour", "colour"]
     assert set(result.to_frame().samples_per_class) == {3}
     assert run().computed == 0
-    (tmp_path / "swept_model.py").write_text(MODULE + "# changed")
-    assert run().computed == 2
+    (tmp_path / "swept_model.py").write_text(MODULE.replace("40", "100"))
+    assert (result.cells[0].analysis[-1].features, run().cells[0].analysis[-1].features) == (
+        40,
+        100,
+    )
     image.save(tmp_path / "images/a/5.png")
     assert run().computed == 2
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_a_change_to_a_file_that_a_manifest_lists_is_seen(tmp_path, opened):
+    from PIL import Image
+
+    def save(index, seed):
+        pixels = np.random.default_rng(seed).integers(256, size=(2, 5, 3), dtype="u1")
+        Image.fromarray(pixels).save(tmp_path / f"{index}.png")
+
+    def computed():
+        stimuli = pg.nets.Images.open(manifest) if opened else manifest
+        return pg.sweep(config | {"stimuli": stimuli}, out=tmp_path).computed
+
+    for index in range(8):
+        save(index, index)
+    manifest = tmp_path / "list.csv"
+    manifest.write_text("file,kind\n" + "".join(f"{i}.png,{i % 4}\n" for i in range(8)))
+    config = {"model": network(), "transform": lambda image: np.float32(image).ravel() / 255}
+    config["analysis"] = QUICK
+    assert (computed(), computed()) == (1, 0)
+    save(0, 99)
+    assert computed() == 1
+
+
+def test_workers_are_sent_no_network_or_tensors(tmp_path, items):
+    for model, key in (network(), "model"), ("some:factory", "stimuli"):
+        with pytest.raises(ValueError, match=f"paths, not arrays: give {key}"):
+            pg.sweep({"model": model, "stimuli": items}, out=tmp_path, scheduler=object())

@@ -1,0 +1,124 @@
+"""Sweeps on a real Dask scheduler and two worker processes, all on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import popgeom as pg
+from planted import clouds
+from popgeom.sweeps.cluster import thread_shares
+
+distributed = pytest.importorskip("distributed")
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+EPOCHS, SEEDS = 6, 6
+GRID = f"""
+files = "epoch{{epoch}}.npz"
+seeds = {list(range(SEEDS))}
+analysis = {{ draws = 50, precision = 0.03 }}
+"""
+
+
+def until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def started(*arguments, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen([sys.executable, "-m", *map(str, arguments)], **quiet, **options)
+
+
+def cells(out):
+    return {path.name: path.stat().st_mtime_ns for path in out.glob("cells/[!.]*.json")}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address, and the workers. They start in another folder than the sweep's."""
+    folder = tmp_path_factory.mktemp("dask")
+    file = folder / "scheduler.json"
+    processes = [started("dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", file)]
+    try:
+        until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        worker = ["dask", "worker", address, *LOOPBACK, "--no-nanny", "--local-directory", folder]
+        processes += [started(*worker, cwd=folder) for _ in range(2)]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=180)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    """The settings, and the table that one process gives."""
+    folder = tmp_path_factory.mktemp("grid")
+    for epoch in range(EPOCHS):
+        X, labels = clouds(10, 10, 120, seed=epoch)
+        np.savez(folder / f"epoch{epoch}.npz", X=X, labels=labels)
+    (folder / "grid.toml").write_text(GRID)
+    return folder / "grid.toml", pg.sweep(folder / "grid.toml").to_frame()
+
+
+def test_a_driver_is_killed_and_started_again(cluster, grid, tmp_path):
+    (address, _), (settings, expected) = cluster, grid
+    driver = started("popgeom", "sweep", settings, "--scheduler", address, "--out", tmp_path)
+    try:
+        until(lambda: len(cells(tmp_path)) >= 3)
+    finally:
+        driver.kill()
+        driver.wait()
+    kept = cells(tmp_path)
+    assert len(kept) < EPOCHS * SEEDS
+    result = pg.sweep(settings, scheduler=address, out=tmp_path)
+    pd.testing.assert_frame_equal(result.to_frame(), expected, check_exact=True)
+    assert kept.items() <= cells(tmp_path).items()
+
+
+def test_a_bad_cell_on_a_worker_loses_no_other(cluster, grid, tmp_path):
+    (tmp_path / "bad.npz").write_text("half a file")
+    files = [grid[0].with_name("epoch0.npz"), tmp_path / "bad.npz"]
+    with pytest.warns(UserWarning, match=r"bad\.npz"):
+        result = pg.sweep({"files": files}, scheduler=cluster[0], out=tmp_path)
+    assert [bool(cell.error) for cell in result.cells] == [False, True]
+
+
+def test_a_worker_is_killed_midway(cluster, grid, tmp_path):
+    (address, workers), (settings, expected) = cluster, grid
+
+    def kill():
+        until(lambda: len(cells(tmp_path)) >= 3)
+        workers[0].kill()
+        return len(cells(tmp_path))
+
+    with ThreadPoolExecutor(1) as pool:
+        finished_by_then = pool.submit(kill)
+        result = pg.sweep(settings, scheduler=address, out=tmp_path)
+    assert finished_by_then.result() < EPOCHS * SEEDS
+    pd.testing.assert_frame_equal(result.to_frame(), expected, check_exact=True)
+
+
+def test_workers_share_out_the_cores_that_they_have_in_common():
+    low, high, every = (frozenset(range(*ends)) for ends in [(4,), (4, 8), (8,)])
+    machines = {
+        "a": ("one", every),
+        "b": ("one", every),
+        "c": ("two", low),
+        "d": ("two", high),
+        "e": ("three", every),
+    }
+    declared = dict.fromkeys("abcd", 8) | {"e": 3}
+    assert list(thread_shares(declared, machines, None).values()) == [4, 4, 4, 4, 3]
+    assert set(thread_shares(declared, machines, 2).values()) == {2}
