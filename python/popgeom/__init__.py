@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from popgeom._geometry import global_dimension as global_dimension
     from popgeom._geometry import joint_geometry as joint_geometry
     from popgeom._population import Population as Population
+    from popgeom._sampled_balls import sample_balls as sample_balls
     from popgeom._uncertainty import capacity_by_size as capacity_by_size
     from popgeom._uncertainty import intervals as intervals
     from popgeom._uncertainty import permutation_test as permutation_test
@@ -45,6 +46,7 @@ _MODULE_OF = {
     "capacity_by_size": "_uncertainty",
     "intervals": "_uncertainty",
     "simulated_ball_capacity": "_capacity",
+    "sample_balls": "_sampled_balls",
     "contrast": "_contrast",
     "ball_capacity": "_capacity",
     "point_capacity": "_capacity",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from popgeom.cli import network_studies
+from popgeom.cli import geometry_studies, network_studies
 from popgeom.cli.common import Json, Seed, Threads, show
 from popgeom.cli.report import Out, write
 from popgeom.cli.train import Device, print_epoch
@@ -60,3 +60,5 @@ def feedback(
 
 for command in network_studies.COMMANDS:
     study.command()(command)
+study.command()(geometry_studies.balls)
+study.command()(geometry_studies.neural)

@@ -1,0 +1,177 @@
+"""A recording beside a network's layers, at the same numbers of classes, samples and features."""
+
+import math
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+import popgeom as pg
+from popgeom import nets
+from popgeom._files import PathLike
+from popgeom._job import Progress
+from popgeom.nets.extraction.models import Model
+from popgeom.nets.extraction.selection import Layers
+from popgeom.report.wording import digits, signed
+from popgeom.results.analysis import Analysis, Representation
+from popgeom.results.estimates import Estimates
+from popgeom.results.record import FloatArray
+from popgeom.results.study import Chart, Claim, Line, Panel, verdict_on_rise
+from popgeom.results.sweep import Sweep
+from popgeom.studies import _depth, _networks
+
+RULES = (
+    "For the network, a change is from its first layer to its last, and ± is the standard error "
+    "over draws of classes and images. Against the recording it also takes in the recording's "
+    "sampling error over classes."
+)
+OTHER_STIMULI = (
+    "The network and the animal saw different stimuli, so the recording's place among the layers "
+    "depends on how hard each set is, and is no measure of how alike the two are."
+)
+
+
+@dataclass(frozen=True)
+class Beside:
+    sweep: Sweep
+    recording: Analysis
+    draws: list[Analysis]
+
+    def values(self, measure: str, shuffled: bool = False) -> FloatArray:
+        """Draws × layers."""
+        layers = [[_chosen(one, shuffled) for one in draw.representations] for draw in self.draws]
+        return np.array([[_depth.value(one, measure) for one in draw] for draw in layers])
+
+    def design(self, model: Model) -> str:
+        first = self.draws[0]
+        return (
+            f"Beside it, {len(first.representations)} layers of {_networks.name_of(model)} on "
+            f"{len(self.draws)} draws of images, each projected at random to the recording's "
+            f"{self.recording[0].features} features. Both were cut to {_depth.size(first)} samples."
+        )
+
+    def notes(self) -> list[str]:
+        units = self.recording[0].features
+        narrow = [one.name for one in self.draws[0].representations if one.features < units]
+        return _networks.notes_of(self.sweep) + [
+            f"The layer {name} has fewer features than the recording." for name in narrow
+        ]
+
+    def claims(self) -> list[Claim]:
+        claims, freedom = [], len(self.draws) - 1
+        for measure in ("joint", "radius", "dimension", "correlation"):
+            values, control = self.values(measure), self.values(measure, True).mean(axis=0)
+            error = _depth.standard_error(values[:, -1] - values[:, 0])
+            moved = _depth.Step(values[:, 0].mean(), values[:, -1].mean(), error)
+            change, sign = ("capacity rises", 1) if measure == "joint" else (f"{measure} falls", -1)
+            holds = verdict_on_rise(sign * moved.change, error, freedom)
+            shuffled = _depth.Step(control[0], control[-1], math.nan).ends()
+            claims.append(
+                Claim(f"The network's {change} with depth", "", moved.text(), holds, shuffled)
+            )
+        values, control = self.values("joint"), self.values("joint", True).mean(axis=0)
+        for one in self.recording.representations:
+            assert one.intervals is not None
+            own, several = one.capacity.capacity, len(self.recording.representations) > 1
+            subject = f"Capacity in {(one.group or one.name) if several else 'the recording'}"
+            for index, sign, place in (0, 1, "above the first"), (-1, -1, "below the last"):
+                layer = values[:, index].mean()
+                error = math.hypot(
+                    _depth.standard_error(values[:, index]), one.intervals.classes.capacity.se
+                )
+                claims.append(
+                    Claim(
+                        f"{subject} is {place} layer's",
+                        "",
+                        f"{digits(own)} against {digits(layer)} ({signed(own - layer, error)})",
+                        verdict_on_rise(sign * (own - layer), error, freedom),
+                        f"{digits(_chosen(one, True).capacity.capacity)} against "
+                        + digits(control[index]),
+                    )
+                )
+        return claims
+
+    def chart(self) -> Chart:
+        x = np.arange(1.0, len(self.draws[0].representations) + 1)
+        panels = []
+        for measure, (title, unit) in _depth.TITLES.items():
+            lines = []
+            for shuffled in True, False:
+                values = self.values(measure, shuffled)
+                error = np.array([_depth.standard_error(layer) for layer in values.T])
+                look = "shuffled" if shuffled else "marked"
+                lines.append(Line(name="Network", x=x, y=values.mean(0), error=error, look=look))
+                lines += [
+                    self._level(one, x, measure, shuffled) for one in self.recording.representations
+                ]
+            log = "y" if measure in ("joint", "capacity") else ""
+            panels.append(Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log=log))
+        caption = (
+            f"The recording beside the network, {_depth.span(self.draws[0])}, on different "
+            "stimuli. Bands: ±1 standard error, over draws of images for the network and over "
+            "classes for the recording. Dashed: shuffled labels."
+        )
+        return Chart(name="network", caption=caption, panels=panels)
+
+    def _level(self, one: Representation, x: FloatArray, measure: str, shuffled: bool) -> Line:
+        assert one.intervals is not None
+        field = {"joint": "capacity", "capacity": "mean_field_capacity"}.get(measure, measure)
+        interval = None if shuffled else getattr(one.intervals.classes, field, None)
+        several = len(self.recording.representations) > 1
+        return Line(
+            name=(one.group or one.name) if several else "Recording",
+            x=x[[0, -1]],
+            y=np.full(2, _depth.value(_chosen(one, shuffled), measure)),
+            error=np.full(2, interval.se if interval else math.nan),
+            look="shuffled" if shuffled else "smooth",
+        )
+
+
+def _chosen(one: Representation, shuffled: bool) -> Estimates:
+    return one.shuffled if shuffled and one.shuffled else one
+
+
+def measure(
+    source: dict[str, Any],
+    response: Analysis,
+    images: PathLike,
+    model: Model,
+    layers: Layers,
+    image_sets: int,
+    work: PathLike | None,
+    network: dict[str, Any],
+    seed: int,
+    threads: int | None,
+    progress: Progress,
+) -> Beside:
+    """`source` is the recording as a sweep reads it, and `network` holds options of `extract`."""
+    stimuli = nets.Images.open(images)
+    layers = layers or _networks.hidden_layers(
+        model, stimuli, network["transform"], network["checkpoint"]
+    )
+    largest = list(stimuli.counts().values())[: len(response.labels)]
+    size = min(*largest, *(one.samples for one in response[0].mean_field.per_class))
+    analysis = source["analysis"] | {"also": "intervals"}
+    sources = [source | {"name": "recording", "seeds": seed, "analysis": analysis}]
+    seeds = range(seed * image_sets, (seed + 1) * image_sets)
+    with ExitStack() as cleanup:
+        folder = Path(work or cleanup.enter_context(TemporaryDirectory()))
+        for draw in seeds:
+            # Projected layers are small enough to keep, so matching sizes runs no network again.
+            chosen = stimuli.sample(None, len(response.labels), size, seed=draw)
+            options: dict[str, Any] = network | {"project": response[0].features, "seed": draw}
+            options |= {"out": folder / "activations" / str(draw)}
+            extract = partial(nets.extract, model, chosen, layers, threads=threads, **options)
+            try:
+                kept = extract(progress=progress)
+            except ValueError:  # They are from an earlier study, with other settings.
+                kept = extract(progress=progress, overwrite=True)
+            sources.append({"name": "network", "files": kept.folder, "seeds": draw})
+        config = {"sources": sources, "same_size": "all"}
+        found = pg.sweep(config, out=folder / "sweep", threads=threads, progress=progress)
+    draws = [found.analysis(source="network", seed=draw) for draw in seeds]
+    return Beside(found, found.analysis(source="recording"), draws)

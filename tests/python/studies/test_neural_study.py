@@ -1,0 +1,65 @@
+"""The neural study on a planted recording."""
+
+import json
+
+import numpy as np
+import pytest
+
+import popgeom as pg
+
+
+@pytest.fixture
+def recording(tmp_path):
+    """Only the area "tuned" responds, and only from time 0 on."""
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(6), 20)
+    X = random.standard_normal((120, 160, 4))
+    X[:, :80, 2:] += random.standard_normal((6, 80, 1))[labels]
+    area = np.repeat(["tuned", "untuned"], 80)
+    np.savez(tmp_path / "session.npz", X=X, labels=labels, area=area, times=[-100, -50, 0, 50])
+    return tmp_path / "session.npz"
+
+
+def test_a_response_is_found_after_onset_in_the_tuned_area(recording, cli):
+    flags = "--data X --time-axis 2 --times times --unit-groups area --json"
+    study = json.loads(cli("study", "neural", recording, *flags.split()).stdout)
+    verdicts = {claim["claim"]: claim["holds"] for claim in study["claims"]}
+    for claim in "Classes are more separable than shuffled ones", "Capacity rises after onset":
+        assert (verdicts[f"{claim} in tuned"], verdicts[f"{claim} in untuned"]) == (
+            "yes",
+            "unclear",
+        )
+    assert [chart["name"] for chart in study["charts"]] == ["time", "response"]
+    line = study["charts"][0]["panels"][0]["lines"][1]
+    assert (line["name"], line["x"]) == ("tuned", [-100, -50, 0, 50])
+    assert min(line["y"][2:]) > 2 * max(line["y"][:2])
+
+
+def test_a_network_is_cut_to_the_size_of_the_recording(tmp_path):
+    torch, Image = pytest.importorskip("torch"), pytest.importorskip("PIL.Image")
+    random = np.random.default_rng(0)
+    for kind in range(8):
+        (folder := tmp_path / "images" / str(kind)).mkdir(parents=True)
+        for index in range(7):
+            pixels = random.integers(256, size=(4, 4, 3), dtype="u1")
+            Image.fromarray(pixels).save(folder / f"{index}.png")
+    X, labels = pg.sample_balls(0.2, 3, 6, 8, 40)
+    np.savez(tmp_path / "session.npz", X=X, labels=labels)
+    torch.manual_seed(0)
+    study = pg.studies.neural(
+        tmp_path / "session.npz",
+        images=tmp_path / "images",
+        model=torch.nn.Sequential(
+            torch.nn.Linear(48, 90), torch.nn.Tanh(), torch.nn.Linear(90, 60)
+        ),
+        transform=lambda image: np.float32(image).ravel() / 255,
+        layers=["0", "2"],
+        image_sets=3,
+    )
+    rows = [row for row in study.measurements if row["part"] == "beside the network"]
+    assert len(rows) == 1 + 3 * 2
+    assert {(r["classes"], r["samples_per_class"], r["features"]) for r in rows} == {(6, 7, 40)}
+    verdicts = {claim.claim: claim.holds for claim in study.claims}
+    assert verdicts["Capacity in the recording is above the first layer's"] == "yes"
+    assert verdicts["Capacity in the recording is below the last layer's"] == "no"
+    assert "different stimuli" in study.summary()
