@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from popgeom.report.wording import beyond, counted, digits, minus, p_value, signed
 from popgeom.results.analysis import Analysis, Change
 from popgeom.results.compare import Comparison
 from popgeom.results.record import FloatArray, Record
 from popgeom.results.result import Result
+from popgeom.results.study import Claim, claim_rows, verdict, verdict_on_rise
 from popgeom.results.text import table, with_error
 
 
@@ -42,27 +43,9 @@ class SteeringTest(Record):
     absent_steered: Mean  # False alarms.
 
 
-class Claim(NamedTuple):
-    claim: str
-    paper: str
-    here: str
-    holds: str  # "yes", "no" or "unclear".
-
-
-def _by_error(change: float, error: float, degrees_of_freedom: float = 30) -> str:
-    """The verdict on a claim that `change` is positive."""
-    if not beyond(change, error, degrees_of_freedom):
-        return "unclear"
-    return _yes(change > 0)
-
-
-def _yes(holds: bool) -> str:
-    return "yes" if holds else "no"
-
-
 def _negative_correlation(claim: str, paper: str, r: float, p: float) -> Claim:
     here = "undefined" if math.isnan(r) else minus(f"r = {r:.2f}, {p_value(p)}")
-    return Claim(claim, paper, here, _yes(r < 0) if p < 0.05 else "unclear")
+    return Claim(claim, paper, here, verdict(r < 0) if p < 0.05 else "unclear")
 
 
 def _capacity_claim(where: str, samples: int, before: float, change: Change) -> Claim:
@@ -71,7 +54,7 @@ def _capacity_claim(where: str, samples: int, before: float, change: Change) -> 
         f"Capacity rises in the {where}",
         "not asked",
         "not separable" if math.isnan(change.capacity) else f"{here} at {samples} a class",
-        _by_error(change.capacity, change.capacity_mc_se),
+        verdict_on_rise(change.capacity, change.capacity_mc_se),
     )
 
 
@@ -105,7 +88,7 @@ class FeedbackStudy(Result):
                 "Images move closer to their prototype",
                 "−0.036 ± 0.002",
                 signed(fit.mean, fit.se),
-                _by_error(-fit.mean, fit.se, fit.df),
+                verdict_on_rise(-fit.mean, fit.se, fit.df),
             ),
             Claim(
                 "More neighbours share the class",
@@ -117,24 +100,24 @@ class FeedbackStudy(Result):
                 "Prototypes move little",
                 "0.012 of 0.964",
                 f"{digits(shift)} of {digits(found.separation)}",
-                _yes(shift < found.separation / 10),
+                verdict(shift < found.separation / 10),
             ),
             Claim(
                 "Their separation barely changes",
                 "+0.0025",
                 signed(found.separation_change, found.separation_change_se),
-                _yes(abs(found.separation_change) < found.separation / 10),
+                verdict(abs(found.separation_change) < found.separation / 10),
             ),
         ]
         if rsa := found.rsa:
             here = minus(f"ρ = {rsa.rho:.3f}")
             claims.append(
-                Claim("Their arrangement is kept", "ρ = 0.95", here, _yes(rsa.rho >= 0.9))
+                Claim("Their arrangement is kept", "ρ = 0.95", here, verdict(rsa.rho >= 0.9))
             )
         if self.drift:
             here = " and ".join(signed(along.value, along.se) for along in self.drift)
             drifts = any(beyond(along.value, along.se, freedom) for along in self.drift)
-            claims.append(Claim("They share no drift", "by eye", here, _yes(not drifts)))
+            claims.append(Claim("They share no drift", "by eye", here, verdict(not drifts)))
         if local := found.local_global:
             text = "Classes that move more tighten more"
             claims.append(_negative_correlation(text, "r = −0.80", local.r, local.p))
@@ -143,7 +126,9 @@ class FeedbackStudy(Result):
     def _accuracy_claims(self) -> list[Claim]:
         gains = {"pass 1": self.accuracy_gain, "no feedback": self.baseline_gain}
         claims = [
-            Claim(f"Pass 3 beats {name}", "yes", gain.points(), _by_error(gain.value, gain.se))
+            Claim(
+                f"Pass 3 beats {name}", "yes", gain.points(), verdict_on_rise(gain.value, gain.se)
+            )
             for name, gain in gains.items()
             if gain is not None
         ]
@@ -157,7 +142,7 @@ class FeedbackStudy(Result):
                 f"{test.target.value:.1%} to {test.target_steered.value:.1%}; "
                 f"false alarms {test.absent_steered.value:.1%}"
             )
-            holds = _by_error(net, sum(rate.se for rate in rates))
+            holds = verdict_on_rise(net, sum(rate.se for rate in rates))
             claims.append(
                 Claim(f"Steering finds a class, {test.composite}", "not asked", here, holds)
             )
@@ -187,8 +172,9 @@ class FeedbackStudy(Result):
         return f"{text}; trained without feedback, {plain.percent()}." if plain else f"{text}."
 
     def summary(self) -> str:
-        claims = table([Claim._fields, *self.claims()])
+        rows = self.rows()
+        claims = table([list(rows[0]), *(list(row.values()) for row in rows)])
         return "\n".join([self.design(), self.accuracies(), claims, *self.notes])
 
     def rows(self) -> list[dict[str, Any]]:
-        return [claim._asdict() for claim in self.claims()]
+        return claim_rows(self.claims())

@@ -4,6 +4,7 @@ from functools import partial
 
 from popgeom.plots.feedback_study import behavior
 from popgeom.report.document import Block, Document, Plot, Section, Table, embedded, page
+from popgeom.report.pages.study import by_verdict
 from popgeom.results.feedback_study import FeedbackStudy
 
 _CLAIMS = (
@@ -31,11 +32,6 @@ _METHODS = (
 
 @page.register
 def _study(study: FeedbackStudy) -> Document:
-    claims = study.claims()
-    findings = [study.accuracies()]
-    for verdict, opening in [("yes", "Holds"), ("no", "Does not hold"), ("unclear", "Unclear")]:
-        if texts := [c.claim[0].lower() + c.claim[1:] for c in claims if c.holds == verdict]:
-            findings.append(f"{opening}: {'; '.join(texts)}.")
     accuracy = [
         {"pass": index, "accuracy": mean.value, "se": mean.se}
         for index, mean in enumerate(study.accuracy, 1)
@@ -67,5 +63,5 @@ def _study(study: FeedbackStudy) -> Document:
         sections,
         [_METHODS],
         subtitle=study.design(),
-        findings=[*findings, *study.notes],
+        findings=[study.accuracies(), *by_verdict(study.claims()), *study.notes],
     )
