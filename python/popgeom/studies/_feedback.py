@@ -82,7 +82,11 @@ def feedback(
 
     names = np.array(images.classes)
     common: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
-    passes = {"pass 1": logits[0], f"pass {PASSES}": logits[-1]}
+    # Softmax and feedback both ignore an image's mean logit. It is taken out in float64, so that
+    # its rounding does not stay behind as one more dimension.
+    centered = logits[[0, -1]].astype(float)
+    centered -= centered.mean(2, keepdims=True)
+    passes = {"pass 1": centered[0], f"pass {PASSES}": centered[1]}
     [comparison] = pg.compare_sequence(passes, names[images.labels], **common).comparisons
     capacity = pg.analyze(
         {f"pass {index}": rows for index, rows in enumerate(hidden, 1)},

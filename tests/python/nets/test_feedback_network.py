@@ -1,6 +1,7 @@
 """The feedback wrapper, against the authors' outputs and a plain statement of the method."""
 
 from collections import OrderedDict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -212,3 +213,11 @@ def test_inference_in_blocks_gives_what_training_computes():
     with torch.inference_mode(), torch_threads(1):
         found = network(images, 3)
     torch.testing.assert_close(found, plain_passes(network, images, 3)["classifier.6"])
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[3] / "docs/feedback.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["steered"].shape == names["layers"]["output"].shape == (3, 5, 10)
+    assert not torch.allclose(names["steered"][1:], names["outputs"][1:])

@@ -22,7 +22,8 @@ _BEHAVIOR = (
 )
 _METHODS = (
     "A network with long-range modulatory feedback (Konkle and Alvarez, 2023) ran three passes on "
-    "each image, and its last layer was compared between passes 1 and 3 (Luo et al., 2025). "
+    "each image, and its last layer was compared between passes 1 and 3 (Luo et al., 2025), less "
+    "each image's mean logit, which affects neither the answer nor the feedback. "
     "Accuracy is the share of held-out images whose largest output, among all outputs, is their "
     "class's. For steering, held-out images of two classes were averaged or set side by side, and "
     "the last layer's feedback was replaced by a class's mean output in pass 1, at three times the "
