@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from popgeom import nets
 from popgeom._files import PathLike
 from popgeom._job import Progress, progress_reporter
-from popgeom.nets.extraction.models import Model, find_checkpoints
+from popgeom.nets.extraction.models import Model, find_checkpoints, imported
 from popgeom.nets.images import ImageFolder, split_folders
 from popgeom.report.wording import digits, signed
 from popgeom.results.analysis import Analysis
@@ -179,11 +179,14 @@ def _correct(
     order = np.random.default_rng(seed).permutation(len(images))
     pools = [[i for i in order if images.label_sets[s][i] is not None][:MOST_SCORED] for s in SETS]
     scored, answers = images.subset(sorted(set().union(*pools))), []
+    # Decoding takes longer than a small network does, so it is done once.
+    transform, options = options["transform"], options | {"transform": None, "progress": False}
+    transform = imported(transform) if isinstance(transform, str) else transform
+    feed = scored.feed(nets.load_model(model, paths[0]), transform, 64)
+    batches = [(batch.inputs, batch.rows) for batch in feed.batches(0)]
     with progress_reporter(progress, "Scoring") as report:
         for path in paths:
-            with nets.extract(
-                model, scored, "output", checkpoint=path, progress=False, **options
-            ) as logits:
+            with nets.extract(model, batches, "output", checkpoint=path, **options) as logits:
                 if logits.shape("output")[1] != len(names):
                     raise ValueError(f"the model needs an output for each of {len(names)} classes")
                 answers.append(np.array(names, object)[logits.features("output").argmax(1)])

@@ -37,7 +37,8 @@ def hidden_layers(
 ) -> list[str]:
     """The default layers, less an output head at their end."""
     listed = nets.list_layers(model, stimuli, transform=transform, checkpoint=checkpoint)
-    names = [name for name, _, _, is_default in listed if is_default]
+    # Without its "#2", a name means every call or pass that the sweep runs.
+    names = list(dict.fromkeys(name.partition("#")[0] for name, *_, default in listed if default))
     return names[:-1] if _HEAD.search(names[-1]) else names
 
 

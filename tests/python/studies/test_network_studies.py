@@ -112,7 +112,7 @@ def test_memorization_of_a_run_and_of_its_checkpoints(tmp_path):
     data, out = tmp_path / "images", tmp_path / "out"
     write_images(data / "train", 40)
     write_images(data / "test", 10, seed=2)
-    sizes = ["--per-class", 4, "--layers", "features.5,classifier.5"]
+    sizes = ["--per-class", 4]
     result = study("memorization", data, *sizes, "--train-classes", 3, "--epochs", 3, "--out", out)
     assert "on 120 images of 3 classes" in result["design"]
 
