@@ -34,7 +34,7 @@ def balls(
     classes: int = 20,
     planted: Sequence[tuple[float, int]] = ((0.5, 2), (1, 5), (1, 10)),
     sizes: Sequence[int] = (10, 30, 100, 300, 1000),
-    precision: float = 0.02,
+    precision: float = 0.01,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = True,
@@ -111,7 +111,7 @@ def _agreement(kappa: float, rows: list[Row]) -> Claim:
     errors = np.array([row["capacity_mc_se"] / row["planted_capacity"] for row in rows])
     agree, worst = np.abs(gaps) < np.maximum(_AGREES, 2 * errors), np.abs(gaps).argmax()
     here = (
-        f"{agree.sum()} of {len(rows)} points agree; simulation is {signed(100 * gaps.mean())}% "
+        f"{agree.sum()} of {len(rows)} points agree; simulation is {100 * gaps.mean():+.1f}% "
         f"off on average, and at most {signed(100 * gaps[worst], 100 * errors[worst])}% "
         f"(R = {rows[worst]['planted_radius']:g}, D = {rows[worst]['planted_dimension']})"
     )
