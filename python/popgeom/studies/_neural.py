@@ -104,7 +104,7 @@ def neural(
         charts=charts,
         methods=methods,
         measurements=rows,
-        notes=notes,
+        notes=list(dict.fromkeys(notes)),
         options={"onset": onset, "seed": seed},
     )
 

@@ -27,7 +27,8 @@ from popgeom.studies import _depth, _networks
 RULES = (
     "For the network, a change is from its first layer to its last, and ± is the standard error "
     "over draws of classes and images. Against the recording it also takes in the recording's "
-    "sampling error over classes."
+    "sampling error over classes. In these rows shuffled capacity is the mean-field one, since "
+    "shuffled classes are often inseparable."
 )
 OTHER_STIMULI = (
     "The network and the animal saw different stimuli, so the recording's place among the layers "
@@ -64,7 +65,8 @@ class Beside:
     def claims(self) -> list[Claim]:
         claims, freedom = [], len(self.draws) - 1
         for measure in ("joint", "radius", "dimension", "correlation"):
-            values, control = self.values(measure), self.values(measure, True).mean(axis=0)
+            values = self.values(measure)
+            control = self.values("capacity" if measure == "joint" else measure, True).mean(axis=0)
             error = _depth.standard_error(values[:, -1] - values[:, 0])
             moved = _depth.Step(values[:, 0].mean(), values[:, -1].mean(), error)
             change, sign = ("capacity rises", 1) if measure == "joint" else (f"{measure} falls", -1)
@@ -73,7 +75,7 @@ class Beside:
             claims.append(
                 Claim(f"The network's {change} with depth", "", moved.text(), holds, shuffled)
             )
-        values, control = self.values("joint"), self.values("joint", True).mean(axis=0)
+        values, control = self.values("joint"), self.values("capacity", True).mean(axis=0)
         for one in self.recording.representations:
             assert one.intervals is not None
             own, several = one.capacity.capacity, len(self.recording.representations) > 1
@@ -89,7 +91,7 @@ class Beside:
                         "",
                         f"{digits(own)} against {digits(layer)} ({signed(own - layer, error)})",
                         verdict_on_rise(sign * (own - layer), error, freedom),
-                        f"{digits(_chosen(one, True).capacity.capacity)} against "
+                        f"{digits(_chosen(one, True).mean_field.capacity)} against "
                         + digits(control[index]),
                     )
                 )
