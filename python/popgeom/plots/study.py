@@ -58,7 +58,7 @@ def _label(ax: Axes, panel: Panel, inches: float) -> None:
     ax.set(xlabel=panel.x_label, ylabel=panel.y_label)
     for name in panel.log:
         low, high = getattr(ax.dataLim, f"interval{name}")
-        if not 0 < high < math.inf:
+        if not 0 < high < math.inf or high < 5 * low:  # So short a range would have no ticks.
             continue
         ax.set(**{f"{name}scale": "log"})
         # Matplotlib writes powers as mathematics, which the house style does not parse.
@@ -68,5 +68,9 @@ def _label(ax: Axes, panel: Panel, inches: float) -> None:
         axis.set_minor_formatter(NullFormatter())
     if panel.ticks:
         style.name_ticks(ax, panel.ticks, inches, "x")
+    elif "x" not in panel.log and all((one.x % 1 == 0).all() for one in panel.lines):
+        ax.locator_params(axis="x", integer=True)
     if "y" not in panel.log and all(not (np.asarray(one.y) < 0).any() for one in panel.lines):
         style.from_zero(ax)
+    elif "y" not in panel.log:
+        ax.axhline(0, color=style.PALE, linewidth=0.6, zorder=0)

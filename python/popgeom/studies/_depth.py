@@ -18,16 +18,16 @@ ALIKE = 0.1
 TITLES = {
     "joint": ("Joint capacity", "Classes per feature"),
     "capacity": ("Mean-field capacity", "Classes per feature"),
-    "radius": ("Radius", "Relative to the centre's norm"),
+    "radius": ("Radius", "Over the centre's norm"),
     "dimension": ("Dimension", "Effective axes per class"),
     "correlation": ("Centre correlation", "Mean absolute cosine"),
 }
 RULES = (
     "A change is from the first layer to the last, unless stated, and holds if its 95% interval "
     "leaves out 0. Mean-field errors are standard errors over classes, paired; those of joint "
-    "capacity are Monte Carlo errors. Capacity must move the same way in both theories, or in the "
-    "mean-field one where classes are inseparable. Correlation has no error, and must change by a "
-    "tenth. Flat means under a fifth of the trained network's change in mean-field capacity. The "
+    "capacity are Monte Carlo errors. A claim about capacity is unclear unless both theories agree "
+    "on it; where classes are inseparable, the mean-field one decides. Correlation has no error, "
+    "and must change by a tenth. Flat means under a fifth of the trained network's change. The "
     "shuffled column has the same values with labels permuted; for capacity, the mean-field ones."
 )
 ERRORS = (
@@ -123,14 +123,18 @@ def geometry_claims(subject: str, found: Analysis) -> list[Claim]:
 
 
 def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
-    moved, learned = (step(one[0], one[-1], "capacity") for one in (random, trained))
-    margin = FLAT * abs(learned.change) - abs(moved.change)
-    spread = math.hypot(FLAT * learned.error, moved.error)
+    verdicts, texts = set(), []
+    for name, measure in ("joint", "joint"), ("mean-field", "capacity"):
+        moved, learned = (step(one[0], one[-1], measure) for one in (random, trained))
+        texts.append(f"{name} {moved.text()}")
+        if not math.isnan(margin := FLAT * abs(learned.change) - abs(moved.change)):
+            spread = math.hypot(FLAT * learned.error, moved.error)
+            verdicts.add(verdict_on_rise(margin, spread, len(random.labels) - 1))
     return Claim(
         f"{subject} capacity stays flat with random weights",
         "",
-        f"joint {step(random[0], random[-1], 'joint').text()}; mean-field {moved.text()}",
-        verdict_on_rise(margin, spread, len(random.labels) - 1),
+        "; ".join(texts),
+        verdicts.pop() if len(verdicts) == 1 else "unclear",
         _shuffled(random[0], random[-1], "capacity"),
     )
 

@@ -179,4 +179,4 @@ def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -
         "images. In brackets: how many there are. Bars: ±1 standard error over them. Operations "
         "that read a skip connection's sum are left out."
     )
-    return Chart(name="operations", caption=caption, panels=panels, columns=4)
+    return Chart(name="operations", caption=caption, panels=panels, columns=2)
