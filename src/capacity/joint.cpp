@@ -10,9 +10,15 @@
 namespace popgeom {
 namespace {
 
-// If half were separable, this many in a row would fail once in 4,096 times.
-constexpr Index kFailuresToGiveUp = 12;
+// From this size on, one problem keeps all threads busy, and a decision takes a noticeable time.
+constexpr Index kLargeProblem = 2'000'000;
 constexpr Index kMaxDraws = 1'000'000'000;
+
+// If half were separable, twelve in a row would fail once in 4,096 times. With many classes and
+// points dichotomies differ so little that nearly all or nearly none are.
+Index failures_to_give_up(const Frame& frame) {
+  return frame.classes >= 16 && frame.points.size() >= kLargeProblem ? 4 : 12;
+}
 
 }  // namespace
 
@@ -55,8 +61,8 @@ bool plainly_inseparable(const Frame& frame, std::uint64_t seed, const Job& job)
   if (frame.rank() == 0) return true;
   // Cover (1965): below two points for each dimension, even random signs are mostly separable.
   if (frame.points.rows() <= 2 * frame.rank()) return false;
-  for (Index first = 0, count = 2; first < kFailuresToGiveUp;
-       first += count, count = kFailuresToGiveUp - first) {
+  const Index tries = failures_to_give_up(frame);
+  for (Index first = 0, count = 2; first < tries; first += count, count = tries - first) {
     if (std::ranges::max(separable_dichotomies(frame, seed, first, count, job)) == 1) return false;
   }
   return true;
@@ -93,8 +99,8 @@ CapacityResult sample_capacity(JointSampler& sampler, Index classes, const Capac
 CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const Job& job) {
   CapacityResult result;
   if (plainly_inseparable(frame, options.seed, job)) {
-    result = capacity_from(std::vector<double>(kFailuresToGiveUp), frame.classes, frame.rank(), 0,
-                           options);
+    result = capacity_from(std::vector<double>(failures_to_give_up(frame)), frame.classes,
+                           frame.rank(), 0, options);
     job.advance(1);
   } else {
     JointSampler sampler(frame, options.seed, job);
@@ -106,7 +112,7 @@ CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const J
 
 void for_each_problem(const Job& job, Index count, Index size,
                       const std::function<void(Index)>& task) {
-  if (count >= 2 * Index{job.threads()} && size < 2'000'000) {
+  if (count >= 2 * Index{job.threads()} && size < kLargeProblem) {
     job.parallel_for(count, task);
     return;
   }

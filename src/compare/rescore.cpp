@@ -158,6 +158,7 @@ std::vector<Matrix<double>> Shortlists::measure(const Points& points, const Job&
 
   std::vector<Pairs> short_pairs(pairs_.size());
   std::vector<double*> places;
+  std::vector<char> wanted(points.rows());
   for (Index group = 0; group < std::ssize(pairs_); ++group) {
     for (Index p = 0; p < std::ssize(pairs_[group]); ++p) {
       const Pair pair = pairs_[group][p];
@@ -166,14 +167,20 @@ std::vector<Matrix<double>> Shortlists::measure(const Points& points, const Job&
                                                           lengths[pair.other])) {
         short_pairs[group].push_back(pair);
         places.push_back(&value);
+        wanted[group * group_size_ + pair.own] = wanted[pair.other] = 1;
       }
       value *= unit * unit;
     }
   }
   if (places.empty()) return squared;
+  const auto read_wanted = [&](Index first, Index col, MatrixView<double> out) {
+    for (Index i = 0; i < out.rows; ++i) {
+      if (wanted[first + i] != 0) read(first + i, col, out.row_range(i, 1));
+    }
+  };
   auto place = places.begin();
   for (const auto& exact :
-       measure_pairs<double>(short_pairs, group_size_, points, read, job.part(0))) {
+       measure_pairs<double>(short_pairs, group_size_, points, read_wanted, job.part(0))) {
     for (const double value : exact.row(0)) **place++ = value;
   }
   return squared;
