@@ -34,7 +34,7 @@ const auto kHalfWidth = [] {
 
 // The low bits choose the layer, and the high ones a signed position across it.
 double position_in_layer(std::uint64_t word) {
-  const auto across = static_cast<double>(static_cast<std::int64_t>(word) / 2048);
+  const auto across = static_cast<double>(static_cast<std::int64_t>(word) >> 11);
   return across * 0x1p-52 * kHalfWidth[word % kLayers];
 }
 

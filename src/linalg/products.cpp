@@ -48,7 +48,7 @@ void lower_gram_tiles(const Job& job, Operand<T> a, MatrixView<T> c, T alpha, T 
   for (Index i = (tile_count(c.rows, side) - 1) * side; i > 0; i -= side) {
     for (Index j = 0; j < i; j += 3 * side) tiles.push_back({i, j, std::min(3 * side, i - j)});
   }
-  std::ranges::stable_sort(tiles, std::greater{}, &Tile::width);
+  std::ranges::sort(tiles, std::greater{}, &Tile::width);
   for (Index i = 0; i < c.rows; i += side) tiles.push_back({i, i, std::min(side, c.rows - i)});
   job.parallel_for(std::ssize(tiles), [&](Index index) {
     const Tile tile = tiles[index];
