@@ -50,6 +50,7 @@ void bindings::bind_job(nb::module_& module) {
            })
       .def_prop_ro("threads", &Job::threads)
       .def("part", &Job::part)
+      .def("close", &Job::close)
       .def("advance", &Job::advance);
 }
 

@@ -20,6 +20,8 @@ class Job {
   explicit Job(int threads = 0, ProgressCallback progress = {});
 
   int threads() const;
+  // Ends the threads and gives BLAS its own back now, not when the last handle goes.
+  void close() const;
 
   // The same threads, standing for `share` of this job's progress.
   Job part(double share) const;

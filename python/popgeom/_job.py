@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 from popgeom import _core
@@ -49,9 +49,12 @@ def _bar(description: str) -> Iterator[Callable[[float], object]]:
 
 @contextmanager
 def job(threads: int | None, progress: Progress, description: str) -> Iterator[_core.Job]:
-    """Threads for one call. They end, and BLAS gets its own back, when the job is dropped."""
-    with progress_reporter(progress, description) as report:
-        yield _core.Job(threads or 0, report)
+    """Threads for one call. A traceback can keep the job alive, so it is closed outright."""
+    with (
+        progress_reporter(progress, description) as report,
+        closing(_core.Job(threads or 0, report)) as work,
+    ):
+        yield work
 
 
 def fill(options: NativeOptions, **values: Any) -> NativeOptions:

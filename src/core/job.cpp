@@ -6,6 +6,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -51,7 +52,9 @@ class Job::Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
-  ~Pool() {
+  ~Pool() { close(); }
+
+  void close() {
     {
       const std::scoped_lock lock(mutex_);
       closing_ = true;
@@ -59,6 +62,9 @@ class Job::Pool {
     }
     wake_.notify_all();
     for (auto& worker : workers_) worker.join();
+    workers_.clear();
+    serial_blas_.reset();
+    failure_ = nullptr;
   }
 
   int threads() const { return threads_; }
@@ -155,7 +161,7 @@ class Job::Pool {
   }
 
   const int threads_;
-  const SerialBlas serial_blas_;
+  std::optional<SerialBlas> serial_blas_{std::in_place};
 
   const ProgressCallback progress_;
   const std::thread::id owner_ = std::this_thread::get_id();
@@ -183,6 +189,8 @@ Job::Job(int threads, ProgressCallback progress) {
 }
 
 int Job::threads() const { return pool_->threads(); }
+
+void Job::close() const { pool_->close(); }
 
 Job Job::part(double share) const {
   Job result = *this;

@@ -62,6 +62,18 @@ def test_python_threads_get_the_same_numbers_and_blas_its_threads_back():
     assert threadpool_info() == before
 
 
+def test_a_cancelled_call_gives_blas_its_threads_back():
+    def cancel(_):
+        raise KeyboardInterrupt
+
+    capacity_for(0)
+    before = threadpool_info()
+    with pytest.raises(KeyboardInterrupt) as held:
+        pg.intervals(*clouds(30, 30, 1000), progress=cancel)
+    assert held.tb is not None
+    assert threadpool_info() == before
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_after_a_fork_and_beside_pytorch():
     torch = pytest.importorskip("torch")
