@@ -16,9 +16,8 @@ constexpr Index kLanes = 8;
 // second. The gap lets a point go whose violation is only the rounding of the support's own.
 constexpr double kPursued = 1e-12;
 constexpr double kAccepted = 1e-9;
-constexpr double kExcused = 1e-5;
 constexpr double kRounding = 1e-15;
-constexpr int kMaxRounds = 8;
+constexpr int kMaxRounds = 3;
 
 // Tells the compiler that no loop needs a remainder.
 POPGEOM_INLINE Index whole_vectors(Index width) { return width / kLanes * kLanes; }
@@ -58,6 +57,7 @@ ActiveSet::ActiveSet(MatrixView<const double> gram, Index rank)
     : gram_(gram),
       points_(gram.rows),
       width_(whole_vectors(points_ + kLanes - 1)),
+      rank_(rank),
       table_(std::min(points_, rank), width_),
       vectors_(7, width_, 0.0),
       state_(vectors_.row(0).data()),
@@ -175,7 +175,6 @@ POPGEOM_INLINE void ActiveSet::bring_in(Index point, double tolerance) {
     state_[point] = weight;
     outside_[point] = candidate_[point] = 0;
     support_[size_++] = point;
-    moved_ = true;
     return;
   }
 }
@@ -226,7 +225,6 @@ ActiveSet::Solution ActiveSet::solve(std::span<const double> b, std::span<const 
   const double size_of_b = max_abs(b);
   Index pivots_left = 100 + points_;
   for (int round = 0; round < kMaxRounds && pivots_left > 0; ++round) {
-    moved_ = false;
     while (!pivot(kPursued * size_of_b) && --pivots_left > 0) job.checkpoint();
     recompute_slack(b);
 
@@ -243,22 +241,21 @@ ActiveSet::Solution ActiveSet::solve(std::span<const double> b, std::span<const 
     }
     double worst_outside = -kInfinity;
     for (Index i = 0; i < points_; ++i) {
-      // A point that depends on this very support is violated only by the support's own rounding,
-      // which its coefficients magnify.
-      const bool excused = !moved_ && candidate_[i] == 0 && slack_[i] <= kExcused * size_of_b;
-      if (outside_[i] > 0) worst_outside = std::max(worst_outside, excused ? 0 : slack_[i]);
+      worst_outside = std::max(worst_outside, outside_[i] > 0 ? slack_[i] : -kInfinity);
     }
+    // A support that spans the space leaves no residual, whatever the rounding says.
+    if (size_ == rank_ && size_ < points_) worst_outside = 0;
     const double accepted = kAccepted * size_of_b + kRounding * total_weight;
     // Huge weights that cancel turn the Gram matrix's own rounding into an error in the value.
-    const bool resolved = 0.1 * kRounding * squared_norm(weights) <= 1e-3 * solution.value;
+    const bool resolved = 0.1 * kRounding * squared_norm(weights) <= 1e-8 * solution.value;
     if (resolved && worst_inside <= accepted && worst_outside <= accepted) {
+      solution.converged = true;
       solution.strictly_feasible = worst_outside < -10 * accepted;
       return solution;
     }
     refine();
   }
-  throw std::runtime_error(
-      "the exact cone solver did not converge: the points are too nearly dependent");
+  return {};
 }
 
 }  // namespace popgeom

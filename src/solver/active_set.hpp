@@ -19,6 +19,9 @@ class ActiveSet {
  public:
   struct Solution {
     double value = 0;
+    // The optimality conditions hold when checked afresh. Otherwise nothing else here means
+    // anything.
+    bool converged = false;
     // Every point outside the support clears its constraint. Those inside are independent, so the
     // residual can be tilted off them: a hyperplane has all points strictly on one side.
     bool strictly_feasible = false;
@@ -27,8 +30,7 @@ class ActiveSet {
   // `gram` holds products of rows of at most unit length, which span at most `rank` dimensions.
   ActiveSet(MatrixView<const double> gram, Index rank);
 
-  // Rows are multiplied by `signs` (none: all +1), and `b` already is. Throws std::runtime_error
-  // unless the optimality conditions hold when checked afresh.
+  // Rows are multiplied by `signs` (none: all +1), and `b` already is.
   Solution solve(std::span<const double> b, std::span<const double> signs,
                  std::span<double> weights, const Job& job);
 
@@ -44,8 +46,8 @@ class ActiveSet {
   MatrixView<const double> gram_;
   Index points_;
   Index width_;  // Points, padded to whole vectors.
+  Index rank_;
   Index size_ = 0;
-  bool moved_ = false;  // The support has changed in this round.
   Matrix<double> table_;
   Matrix<double> vectors_;
   double* state_;      // The weight of a point in the support; the violation of any other.

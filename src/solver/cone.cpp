@@ -6,6 +6,7 @@
 #include "linalg/vectors.hpp"
 #include "solver/active_set.hpp"
 #include "solver/admm.hpp"
+#include "solver/orthogonal.hpp"
 #include "solver/working_set.hpp"
 
 namespace popgeom {
@@ -51,6 +52,10 @@ Projections Cone::project(MatrixView<const double> targets, MatrixView<const dou
   const std::vector<Index> left = admm_ ? admm_->solve(b, signs, result, job) : all_indices(draws);
   result.solved_exactly = std::ssize(left);
   const auto record = [&](Index draw, ActiveSet::Solution solution) {
+    if (!solution.converged) {
+      solution = solve_orthogonally(directions_, targets.row(draw), row_if_any(signs, draw),
+                                    result.weights.row(draw), job);
+    }
     result.values[draw] = solution.value;
     result.separated[draw] = solution.strictly_feasible ? 1 : 0;
   };

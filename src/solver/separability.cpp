@@ -26,7 +26,11 @@ using Vector = std::vector<double>;
 constexpr double kHullTolerance = 1e-9;
 constexpr double kLeastMargin = 1e-13;
 constexpr Index kRowsAtOnce = 384;  // Their scaled copy stays in the cache.
-constexpr int kMaxSteps = 100;
+constexpr int kMaxSteps = 60;
+
+struct NoCertificate : std::runtime_error {
+  NoCertificate() : std::runtime_error("the separability solver found no certificate either way") {}
+};
 
 double step_to_boundary(const Vector& values, const Vector& change) {
   double steepest = 1e-300;
@@ -66,7 +70,7 @@ class InteriorPoint {
       if (origin_in_hull()) return std::nullopt;
       advance();
     }
-    throw std::runtime_error("the separability solver found no certificate either way");
+    throw NoCertificate();
   }
 
  private:
@@ -116,7 +120,7 @@ class InteriorPoint {
         normal_(j, j) = normal_(j, j) > 0 ? normal_(j, j) * (1 + ridge_) : 1;
       }
       if (cholesky(job_, normal_)) return;
-      if (ridge_ > 1) throw std::runtime_error("the separability solver broke down");
+      if (ridge_ > 1) throw NoCertificate();
     }
   }
 
@@ -184,9 +188,7 @@ class InteriorPoint {
   Matrix<double> scaled_, normal_;
 };
 
-}  // namespace
-
-bool is_separable(MatrixView<const double> points, std::span<const double> signs, const Job& job) {
+bool decide(MatrixView<const double> points, std::span<const double> signs, const Job& job) {
   Vector factors(points.rows);
   for (Index i = 0; i < points.rows; ++i) {
     factors[i] = signs[i] / std::sqrt(squared_norm(points.row(i)));
@@ -211,6 +213,30 @@ bool is_separable(MatrixView<const double> points, std::span<const double> signs
     if (std::ranges::max(violation) < 0) return true;
     for (const Index i : chosen) violation[i] = kInfinity;
     chosen = highest(violation, std::ssize(chosen) + batch / 2);
+  }
+}
+
+// The points with equal spread in every direction that rounding leaves them.
+Matrix<double> whitened(MatrixView<const double> points, const Job& job) {
+  Matrix<double> unit(points);
+  for (Index i = 0; i < unit.rows(); ++i) normalise(unit.row(i));
+  Matrix<double> axes = gram(job, transposed(unit));
+  const Vector scatter = symmetric_eigen(axes);
+  const Index first = std::ranges::upper_bound(scatter, 1e-15 * scatter.back()) - scatter.begin();
+  for (Index k = first; k < axes.rows(); ++k) scale(axes.row(k), 1 / std::sqrt(scatter[k]));
+  Matrix<double> result(unit.rows(), axes.rows() - first);
+  multiply(job, unit, transposed(axes.view().row_range(first, result.cols())), result);
+  return result;
+}
+
+}  // namespace
+
+bool is_separable(MatrixView<const double> points, std::span<const double> signs, const Job& job) {
+  try {
+    return decide(points, signs, job);
+  } catch (const NoCertificate&) {
+    // A very weak direction spoils the normal equations. No linear map changes the answer.
+    return decide(whitened(points, job), signs, job);
   }
 }
 

@@ -43,6 +43,7 @@ ActiveSet::Solution solve_on_working_set(MatrixView<const double> directions,
     }
     const Matrix<double> products = gram(job, rows);
     auto solution = ActiveSet(products, directions.cols).solve(chosen_b, {}, chosen_weights, job);
+    if (!solution.converged) return solution;
 
     gemv(transposed(rows), chosen_weights, projection);
     gemv(directions, projection, scores);

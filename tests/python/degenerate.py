@@ -12,6 +12,7 @@ KINDS = [
     "sparse counts",
     "scaled rows",
     "scaled columns",
+    "weak directions",
 ]
 
 
@@ -36,6 +37,9 @@ def degenerate_points(kind, count, width, rng):
             points *= 10 ** rng.uniform(-20, 20, (count, 1))
         case "scaled columns":
             points *= 10 ** rng.uniform(-1.5, 0, width)
+        case "weak directions":
+            points[:, : rng.integers(1, 4)] *= 10 ** rng.uniform(-6, -3)
+            points = points @ np.linalg.qr(rng.standard_normal((width, width)))[0]
     return np.ascontiguousarray(points)
 
 

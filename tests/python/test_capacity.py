@@ -224,3 +224,15 @@ def test_data_without_variance_have_no_capacity():
     result = pg.analyze(np.ones((12, 5)), labels_for(3, 4))[0]
     assert not result.capacity.separable
     assert np.isnan(result.mean_field.capacity)
+
+
+@pytest.mark.parametrize("weakness", [1e-6, 3e-6, 1e-5])
+@pytest.mark.parametrize("per_class", [2, 3, 100])
+def test_one_weak_direction_at_the_edge_of_separability(weakness, per_class):
+    # As in logits or softmax outputs, which sum to a constant but for rounding.
+    X, labels = clouds(40, per_class, 40)
+    X += (weakness - 1) * X.mean(1, keepdims=True)
+    weak = pg.capacity(X.astype(np.float32), labels)
+    plain = pg.capacity(clouds(40, per_class, 40)[0], labels)
+    assert weak.separable == plain.separable
+    assert weak.capacity == pytest.approx(plain.capacity, rel=0.05, nan_ok=True)

@@ -90,11 +90,16 @@ def test_batched_values_on_real_activations_up_to_the_edge(shared, width):
     np.testing.assert_allclose(found, project(*problem).values, rtol=1e-3)
 
 
-def test_an_answer_that_rounding_would_spoil_is_an_error():
+def test_an_answer_that_inner_products_would_lose():
     # Reaching the target takes weights of five million that cancel.
     points = np.array([[1, 1e-7], [-1, 1e-7]])
+    assert project(points, np.array([[0.0, 1.0]])).values[0] == pytest.approx(1, rel=1e-8)
+
+
+@pytest.mark.parametrize("method", ["exact", "batched"])
+def test_a_solver_that_cannot_converge_raises(method):
     with pytest.raises(RuntimeError, match="did not converge"):
-        project(points, np.array([[0.0, 1.0]]))
+        project(np.eye(3), np.array([[1, np.nan, 1]]), method=method)
 
 
 def separable_by_linear_programme(points):
