@@ -3,6 +3,7 @@
 #include "capacity/threshold_search.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <set>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace popgeom {
 namespace {
 
 constexpr Index kMinTrials = 12;
+constexpr Index kTrialsForMedianError = 60;
 
 struct Threshold {
   double dimensions = 0;  // Above the most, if the trial is never separable.
@@ -107,6 +109,10 @@ SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial,
     std::ranges::sort(thresholds);
     guess = (thresholds[(done - 1) / 2] + thresholds[done / 2]) / 2;
     error = median_error(thresholds);
+    // From few trials that estimate is noisy, and stopping when it happens to be low would bias it.
+    if (done < kTrialsForMedianError) {
+      error = std::max(error, std::sqrt(std::numbers::pi / 2) * standard_error(thresholds));
+    }
     wanted = std::min(4 * done, draws_needed(done, error / guess, options.precision));
   }
   job.advance(0.3);
