@@ -120,13 +120,17 @@ def speech(
             claims.append(depth.capacity_claim(f"{subject} capacity rises", one[0], one[-1]))
             claims.append(depth.flat_claim(subject, random[subject], one))
             claims += depth.geometry_claims(subject, one)
-    panels = [
-        depth.panel({"Trained": one, "Random weights": random[subject]}, "capacity", subject)
-        for subject, one in trained.items()
-    ]
+    joint, mean_field = (
+        [
+            depth.panel({"Trained": one, "Random weights": random[subject]}, measure, subject)
+            for subject, one in trained.items()
+        ]
+        for measure in ("joint", "capacity")
+    )
     caption = f"Capacity {depth.span(next(iter(trained.values())))}. {depth.ERRORS}"
     charts = [
-        Chart(name="capacity", caption=caption, panels=panels),
+        Chart(name="capacity", caption=caption, panels=joint, columns=2),
+        Chart(name="mean-field", caption=caption, panels=mean_field, columns=2),
         depth.geometry_chart("trained", "The trained network", trained),
         depth.geometry_chart("random", "With random weights", random),
     ]
