@@ -78,13 +78,19 @@ def beside(name, path, bare_name, bare, labels=None):
     return Row(f"Read {name}", ours, bare_name, peer, note)
 
 
-def containers():
-    X = np.random.default_rng(0).standard_normal((2500, 4096), np.float32)
-    y = np.repeat(np.arange(50), 50)
+def containers(rows=2500, only=None):
+    X = np.random.default_rng(0).standard_normal((rows, 4096), np.float32)
+    y = np.repeat(np.arange(50), rows // 50)
     with tempfile.TemporaryDirectory() as folder:
         for name, (write, bare, bare_name) in formats(X, y).items():
-            write(path := Path(folder, name))
-            yield beside(name, path, bare_name, bare, y if path.suffix == ".npy" else None)
+            if only is None or name in only:
+                write(path := Path(folder, name))
+                yield beside(name, path, bare_name, bare, y if path.suffix == ".npy" else None)
+
+
+def longer_files():
+    """The two formats whose headers take a fixed time to understand, with ten times the rows."""
+    yield from containers(25_000, ["table.csv", "assembly.nc"])
 
 
 def spikes(units=200, trials=1000):
@@ -161,4 +167,5 @@ def large_layer(samples=2500, features=800_000, cap=2_000_000_000):
 
 def run():
     yield from containers()
+    yield from longer_files()
     yield from spikes()
