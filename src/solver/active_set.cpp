@@ -223,6 +223,7 @@ ActiveSet::Solution ActiveSet::solve(std::span<const double> b, std::span<const 
   std::fill_n(signs_, points_, 1.0);
   std::ranges::copy(signs, signs_);
   const double size_of_b = max_abs(b);
+  if (!std::isfinite(sum(b))) return {};
   Index pivots_left = 100 + points_;
   for (int round = 0; round < kMaxRounds && pivots_left > 0; ++round) {
     while (!pivot(kPursued * size_of_b) && --pivots_left > 0) job.checkpoint();

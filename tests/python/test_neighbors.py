@@ -131,7 +131,10 @@ def test_lists_too_large_for_memory_are_refused():
         pg.nearest_neighbors(np.broadcast_to(1.0, (2_000_000, 3)), k=1_000_000)
 
 
-def test_ctrl_c_stops_a_long_search():
+def test_ctrl_c_stops_a_long_search(request):
+    # A process started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     X = np.random.default_rng(0).standard_normal((200_000, 8), np.float32)
     shares = []
 
