@@ -1,6 +1,7 @@
 // Fortran reads a row-major matrix as its transpose, so operands swap and "lower" becomes "U".
 #include "linalg/blas.hpp"
 
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -58,8 +59,41 @@ void syrk_of(Operand<T> a, MatrixView<T> c, T alpha, T beta) {
        leading(a.stored), beta, c.data, leading(c));
 }
 
+// OpenBLAS takes a global lock for these, at which threads with tiny triangles would queue.
+constexpr Index kTinyTriangle = 12;
+
+template <class T>
+void divide_right_tiny(MatrixView<T> b, Operand<T> triangle) {
+  const Index n = b.cols;
+  const auto lower = triangle.stored;
+  for (Index step = 0; step < n; ++step) {
+    const Index j = triangle.transposed ? step : n - 1 - step;
+    const T inverse = 1 / lower(j, j);
+    const Index first = triangle.transposed ? 0 : j + 1;
+    for (Index i = 0; i < b.rows; ++i) {
+      T value = b(i, j);
+      for (Index k = first; k < first + step; ++k) {
+        value -= b(i, k) * (triangle.transposed ? lower(j, k) : lower(k, j));
+      }
+      b(i, j) = value * inverse;
+    }
+  }
+}
+
+template <class T>
+bool potrf_tiny(MatrixView<T> matrix) {
+  for (Index i = 0; i < matrix.rows; ++i) {
+    divide_right_tiny<T>(matrix.block(i, 0, 1, i), transposed(matrix.block(0, 0, i, i)));
+    for (Index k = 0; k < i; ++k) matrix(i, i) -= matrix(i, k) * matrix(i, k);
+    if (!(matrix(i, i) > 0)) return false;
+    matrix(i, i) = std::sqrt(matrix(i, i));
+  }
+  return true;
+}
+
 template <class T>
 void divide_right_of(MatrixView<T> b, Operand<T> triangle) {
+  if (b.cols <= kTinyTriangle) return divide_right_tiny(b, triangle);
   static void* const routine = routine_for<T>("strsm", "dtrsm");
   call(routine, 'L', 'U', flag(triangle.transposed), 'N', narrow(b.cols), narrow(b.rows), T{1},
        triangle.stored.data, leading(triangle.stored), b.data, leading(b));
@@ -67,6 +101,7 @@ void divide_right_of(MatrixView<T> b, Operand<T> triangle) {
 
 template <class T>
 bool potrf_of(MatrixView<T> matrix) {
+  if (matrix.rows <= kTinyTriangle) return potrf_tiny(matrix);
   static void* const routine = routine_for<T>("spotrf", "dpotrf");
   int info = 0;
   call(routine, 'U', narrow(matrix.rows), matrix.data, leading(matrix), &info);
