@@ -4,13 +4,20 @@
 
 #include <cmath>
 
+#include "capacity/geometry.hpp"
 #include "core/random.hpp"
 #include "inference/label_test.hpp"
 #include "inference/survey.hpp"
-#include "popgeom/mean_field.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
+namespace {
+
+// Enough pairs of draws for an error of about 1%.
+constexpr Index kPairsInAll = 100;
+constexpr Index kMostPairs = 10;
+
+}  // namespace
 
 PermutationTest permutation_test(const Population& population, const Classes& classes,
                                  const PermutationOptions& options, const Job& job) {
@@ -19,16 +26,14 @@ PermutationTest permutation_test(const Population& population, const Classes& cl
   classes.require_rows(population.rows());
   const Population read = population.condensed(job.part(0.1));
   const Design design(classes, options.blocks, survey_rows(read, classes, job).original);
-  // Enough draws in all for an error of about 1%.
-  const Index draws = std::clamp<Index>(2000 / classes.count(), 20, MeanFieldOptions().draws);
+  const Index pairs = std::clamp<Index>(kPairsInAll / classes.count(), 1, kMostPairs);
   const Index count = options.permutations + 1;
   std::vector<double> statistics(count);
   job.parallel_for(count, [&](Index k) {
     const std::uint64_t seed = derive_seed(options.seed, "permutation", k);
-    const double found =
-        mean_field(read, k == 0 ? classes : Classes(design.shuffled(options.seed, k - 1)),
-                   {.seed = seed, .draws = draws, .rank = 0}, job.part(0.9 * ratio(1, count)))
-            .capacity;
+    const double found = mean_field_capacity(
+        read, k == 0 ? classes : Classes(design.shuffled(options.seed, k - 1)), pairs, seed, job);
+    job.advance(0.9 * ratio(1, count));
     // Undefined means that all centres coincide: the lowest capacity that there is.
     statistics[k] = std::isnan(found) ? 0 : found;
   });

@@ -9,7 +9,6 @@
 #include "inference/influence.hpp"
 #include "inference/joint_run.hpp"
 #include "inference/settled.hpp"
-#include "linalg/products.hpp"
 
 namespace popgeom {
 namespace {
@@ -54,7 +53,7 @@ Matrix<double> class_parts(const Solved& solved, const Job& job) {
   const JointDraws& draws = solved.draws;
   const Matrix<double> pulls = signed_weights(draws);
   Matrix<double> heights(pulls.rows(), pulls.cols());
-  multiply(job, draws.targets, transposed(solved.cone.directions()), heights);
+  solved.cone.products().heights(job, draws.targets, heights);
   Matrix<double> parts(pulls.rows(), solved.frame.classes, 0.0);
   const bool counting = 2 * draws.projections.solved_exactly >= pulls.rows();
   for (Index d = 0; d < pulls.rows(); ++d) {
@@ -101,7 +100,8 @@ Index draws_with_losses(const Frame& frame, double precision) {
 
 CapacityResult watch_whole(const Measured& data, const AttributionOptions& options,
                            Effects& effects, const Job& job) {
-  Frame frame = make_frame(data.read.population, data.read.classes, job.part(0));
+  const auto held = frame_for(data.read.population, data.read.classes, data.frame, job);
+  Frame& frame = *held;
   const auto see = [&](const Cone& cone, JointDraws& draws) {
     add({frame, cone, draws, frame.rows}, data, effects, job);
   };

@@ -15,20 +15,12 @@ constexpr Index kFeaturesAtOnce = 256;
 // it was left.
 constexpr double kLeftAfterOthersAdapt = 0.65;
 
-// A frame made from inner products is their Cholesky factor.
-bool starts_with_triangle(MatrixView<const double> points) {
-  for (Index i = 0; i < points.cols; ++i) {
-    if (points(i, i) == 0 || max_abs(points.row(i).subspan(i + 1)) > 0) return false;
-  }
-  return true;
-}
-
 // Weights on the points that sum them to each of `vectors`. The same weights on the rows give those
 // vectors among the features.
 Matrix<double> weights_that_make(const Matrix<double>& vectors, const Cone& cone, const Job& job) {
   const auto points = cone.directions();
   Matrix<double> weights(vectors.rows(), points.rows, 0.0);
-  if (starts_with_triangle(points)) {
+  if (cone.products().triangular()) {
     for (Index d = 0; d < vectors.rows(); ++d)
       std::ranges::copy(vectors.row(d), weights.row(d).begin());
     divide_right(weights.view().col_range(0, points.cols), points.row_range(0, points.cols));

@@ -6,6 +6,7 @@
 
 #include "core/random.hpp"
 #include "linalg/products.hpp"
+#include "solver/cone.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
@@ -13,12 +14,14 @@ namespace popgeom {
 Matrix<double> with_central_classes_set_aside(const Frame& frame, const Job& job) {
   const Index count = frame.points.rows();
   const Index rank = frame.rank();
+  const auto points = frame.cone ? frame.cone->directions() : frame.points.view();
+  const auto length = [&](Index i) { return frame.cone ? frame.cone->lengths()[i] : 1; };
   Matrix<double> centres(frame.classes, rank, 0.0);
   double longest = 0;
   for (Index i = 0; i < count; ++i) {
     add_scaled(centres.row(frame.class_of[i]),
-               frame.weights[i] * static_cast<double>(frame.classes), frame.points.row(i));
-    longest = std::max(longest, squared_norm(frame.points.row(i)));
+               length(i) * frame.weights[i] * static_cast<double>(frame.classes), points.row(i));
+    longest = std::max(longest, square(length(i)) * squared_norm(points.row(i)));
   }
   const double floor = kSquaredResolution * longest;
   std::vector<Index> central = all_indices(frame.classes);
@@ -28,7 +31,8 @@ Matrix<double> with_central_classes_set_aside(const Frame& frame, const Job& job
   Matrix<double> result(count, rank + std::ssize(central), 0.0);
   std::vector<double> members;
   for (Index i = 0; i < count; ++i) {
-    const auto point = frame.points.row(i);
+    std::vector<double> point(rank);
+    add_scaled(point, length(i), points.row(i));
     const auto place = std::ranges::find(central, frame.class_of[i]);
     if (place == central.end()) {
       std::ranges::copy(point, result.row(i).begin());

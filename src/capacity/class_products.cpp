@@ -6,9 +6,11 @@
 
 #include "core/check.hpp"
 #include "core/memory.hpp"
+#include "core/vectorise.hpp"
 #include "data/rounding.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/products.hpp"
+#include "linalg/thin_products.hpp"
 #include "linalg/vectors.hpp"
 #include "stats/summary.hpp"
 
@@ -16,9 +18,22 @@ namespace popgeom {
 namespace {
 
 constexpr Index kBlockValues = 48'000;  // A block of a class stays in the second-level cache.
+constexpr Index kMostRowsHeld = 128;
 constexpr double kProductRounding = 1e-15;
 
 Index block_width(Index rows) { return std::max<Index>(264, kBlockValues / rows / 8 * 8); }
+
+// The mean of the rows less `start`.
+POPGEOM_VECTORISED void mean_from(MatrixView<const double> rows, const double* start,
+                                  std::span<double> mean) {
+  std::ranges::fill(mean, 0.0);
+  const double weight = ratio(1, rows.rows);
+  for (Index i = 0; i < rows.rows; ++i) {
+    const double* row = &rows(i, 0);
+#pragma omp simd
+    for (Index j = 0; j < rows.cols; ++j) mean[j] += weight * (row[j] - start[j]);
+  }
+}
 
 std::vector<double> subtract_mean_row(MatrixView<double> rows) {
   std::vector<double> mean(rows.cols);
@@ -76,25 +91,52 @@ ClassProducts::ClassProducts(const Population& population, const Classes& classe
   }
 }
 
+template <class See>
+void ClassProducts::read_blocks(Index class_index, const Job& job, const See& see) const {
+  const auto members = classes_.members(class_index);
+  const Index size = std::ssize(members);
+  const Index features = population_.features();
+  Matrix<double> buffer(size, std::min(features, block_width(size)));
+  for (Index j = 0; j < features; j += buffer.cols()) {
+    const auto block = buffer.view().col_range(0, std::min(buffer.cols(), features - j));
+    population_.read(members, j, block);
+    see(j, block);
+    job.checkpoint();
+  }
+}
+
+// Centres the block.
+void ClassProducts::add_block(MatrixView<double> block, std::span<const double> centre,
+                              Within& within) const {
+  for (Index i = 0; i < block.rows; ++i) {
+    const auto [total, peak] =
+        centre_and_measure(block.row(i), centre, centre, population_.epsilon());
+    within.rounding.total += total * ratio(1, block.rows);
+    within.rounding.peak = std::max(within.rounding.peak, peak);
+  }
+  if (block.rows <= population_.features()) add_row_products(block, within.matrix);
+}
+
 void ClassProducts::centres_from_features(const Job& job) {
   const Index features = population_.features();
   centres_ = Matrix<double>(classes_.count(), features);
+  held_.resize(classes_.count());
   // Sums go by way of one row, which leaves a constant feature exactly zero.
   std::vector<double> start(features);
   population_.read(classes_.members(0).first(1), 0, {start.data(), 1, features, features});
   job.parallel_for(classes_.count(), [&](Index c) {
-    Matrix<double> buffer(1, std::min<Index>(features, 2048));
-    std::ranges::fill(centres_.row(c), 0.0);
-    for (Index j = 0; j < features; j += buffer.cols()) {
-      const auto piece = buffer.view().col_range(0, std::min(buffer.cols(), features - j));
-      for (const Index& row : classes_.members(c)) {
-        population_.read({&row, 1}, j, piece);
-        add_scaled(piece.row(0), -1, std::span(start).subspan(j));
-        add_scaled(centres_.row(c).subspan(j, piece.cols), ratio(1, classes_.size(c)),
-                   piece.row(0));
-      }
-      job.checkpoint();
-    }
+    const Index size = classes_.size(c);
+    const bool holding = size <= kMostRowsHeld && 2 * size <= features;
+    if (holding) held_[c].matrix = Matrix<double>(size, size, 0.0);
+    std::vector<double> centre;
+    read_blocks(c, job, [&](Index j, MatrixView<double> block) {
+      const auto from_start = centres_.row(c).subspan(j, block.cols);
+      mean_from(block, &start[j], from_start);
+      if (!holding) return;
+      centre.assign(from_start.begin(), from_start.end());
+      add_scaled(centre, 1, std::span(start).subspan(j));
+      add_block(block, centre, held_[c]);
+    });
     job.advance(ratio(1, classes_.count()));
   });
   mean_ = subtract_mean_row(centres_);
@@ -158,38 +200,35 @@ void ClassProducts::project_out(MatrixView<const double> combinations, const Job
   if (combinations.rows > 0) multiply(job, renumbered, centres_, directions_);
 }
 
-Matrix<double> ClassProducts::within_from_features(Index class_index, Matrix<double>& along,
-                                                   Rounding& rounding, const Job& job) const {
-  const auto members = classes_.members(class_index);
-  const Index size = std::ssize(members);
+ClassProducts::Within ClassProducts::within_from_features(Index class_index, Matrix<double>& along,
+                                                          const Job& job) const {
+  const Index size = classes_.size(class_index);
   const Index features = population_.features();
-  const bool tall = size > features;
-  const double epsilon = population_.epsilon();
-  Matrix<double> buffer(size, tall ? features : std::min(features, block_width(size)));
-  Matrix<double> within(tall ? 0 : size, tall ? 0 : size);
-  std::vector<double> centre(buffer.cols());
-  for (Index j = 0; j < features; j += buffer.cols()) {
-    const auto block = buffer.view().col_range(0, std::min(buffer.cols(), features - j));
-    for (Index k = 0; k < block.cols; ++k) centre[k] = mean_[j + k] + centres_(class_index, j + k);
+  Within within = held_[class_index];
+  // The centre itself is good to a few roundings of float64.
+  within.rounding.of_products = square(kProductRounding) * mean_squared_norm_;
+  const bool held = within.matrix.size() > 0;
+  if (held && along.cols() == 0) return within;
+  if (!held) within.matrix = Matrix<double>(size, std::min(size, features), 0.0);
+  std::vector<double> centre;
+  read_blocks(class_index, job, [&](Index j, MatrixView<double> block) {
+    centre.assign(&mean_[j], &mean_[j] + block.cols);
+    add_scaled(centre, 1, centres_.row(class_index).subspan(j));
+    if (!held) add_block(block, centre, within);
     for (Index i = 0; i < size; ++i) {
-      population_.read(members.subspan(i, 1), j, block.row_range(i, 1));
-      const auto [total, peak] = centre_and_measure(block.row(i), centre, centre, epsilon);
-      rounding.total += total * ratio(1, size);
-      rounding.peak = std::max(rounding.peak, peak);
+      if (held) add_scaled(block.row(i), -1, centre);
+      if (size > features) std::ranges::copy(block.row(i), &within.matrix(i, j));
     }
     if (along.cols() > 0) {
       gemm(block, transposed(directions_.view().col_range(j, block.cols)), along, 1, 1);
     }
-    if (!tall) syrk(block, within, 1, j == 0 ? 0 : 1);
-    job.checkpoint();
-  }
-  // The centre itself is good to a few roundings of float64.
-  rounding.of_products = square(kProductRounding) * mean_squared_norm_;
-  return tall ? std::move(buffer) : std::move(within);
+  });
+  return within;
 }
 
-Matrix<double> ClassProducts::within_from_products(Index class_index, Matrix<double>& along,
-                                                   Rounding& rounding) const {
+ClassProducts::Within ClassProducts::within_from_products(Index class_index,
+                                                          Matrix<double>& along) const {
+  Rounding rounding;
   const InnerProducts& products = population_.products();
   const auto members = classes_.members(class_index);
   const Index size = std::ssize(members);
@@ -208,7 +247,7 @@ Matrix<double> ClassProducts::within_from_products(Index class_index, Matrix<dou
   }
   subtract_mean_row(within);
   subtract_mean_row(along);
-  return within;
+  return {std::move(within), rounding};
 }
 
 Manifold ClassProducts::manifold(Index given_class, const Job& job) const {
@@ -219,10 +258,9 @@ Manifold ClassProducts::manifold(Index given_class, const Job& job) const {
                  sentence("a class of ", size, " samples"),
                  "use fewer samples of each class (samples_per_class)");
   Matrix<double> along(size, directions_.rows(), 0.0);
-  Rounding rounding;
-  Matrix<double> within = population_.has_features()
-                              ? within_from_features(class_index, along, rounding, job)
-                              : within_from_products(class_index, along, rounding);
+  auto [within, rounding] = population_.has_features()
+                                ? within_from_features(class_index, along, job)
+                                : within_from_products(class_index, along);
   const bool tall = within.cols() < size;
   double energy = 0;
   for (Index i = 0; i < size; ++i) energy += tall ? squared_norm(within.row(i)) : within(i, i);

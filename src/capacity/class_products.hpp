@@ -1,5 +1,6 @@
 // The little that per-class measures need of a population: the centres' inner products, and each
-// class's own. With features this takes two passes and no product of rows from different classes.
+// class's own. With features this takes one pass, or two if directions are projected out, and no
+// product of rows from different classes.
 #pragma once
 
 #include <vector>
@@ -42,13 +43,20 @@ class ClassProducts {
     double of_products = 0;
   };
 
+  struct Within {
+    Matrix<double> matrix;  // The class's Gram matrix, or its rows where those are smaller.
+    Rounding rounding;
+  };
+
   void centres_from_features(const Job& job);
   void centres_from_products(const Job& job);
-  // These return the class's Gram matrix, or its rows where those are smaller.
-  Matrix<double> within_from_features(Index class_index, Matrix<double>& along, Rounding& rounding,
-                                      const Job& job) const;
-  Matrix<double> within_from_products(Index class_index, Matrix<double>& along,
-                                      Rounding& rounding) const;
+  // Gives `see` each block of the class's features, with the number of its first column.
+  template <class See>
+  void read_blocks(Index class_index, const Job& job, const See& see) const;
+  void add_block(MatrixView<double> block, std::span<const double> centre, Within& within) const;
+  // `along` gets the centred rows' products with the directions that are projected out.
+  Within within_from_features(Index class_index, Matrix<double>& along, const Job& job) const;
+  Within within_from_products(Index class_index, Matrix<double>& along) const;
 
   const Population& population_;
   // Numbered by their first rows, so that not even the last digit depends on the classes' names.
@@ -61,6 +69,8 @@ class ClassProducts {
   // With features, the centred centres and their mean. Otherwise each one's product with every row.
   Matrix<double> centres_;
   std::vector<double> mean_;
+  // Of the classes whose Gram matrices are small beside their rows. The others are read again.
+  std::vector<Within> held_;
   Matrix<double> directions_;  // The same for the directions projected out.
 };
 

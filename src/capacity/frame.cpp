@@ -15,24 +15,40 @@
 namespace popgeom {
 namespace {
 
-void fill_from_products(InnerProducts products, Frame& frame, const Job& job) {
-  const MatrixView<double> gram = products.gram;
+// The products are centred as they are read, since a copy of them takes as long as factorising.
+void fill_from_products(const Population& population, Frame& frame, const Job& job) {
+  const InnerProducts& products = population.products();
+  const Index count = population.rows();
   const std::vector<double> weights = frame.weights;
-  raise_to_resolution(products.rounding, gram);
-  std::vector<double> with_mean(gram.rows);
-  gemv(gram, weights, with_mean);
-  const double mean_squared = dot(with_mean, weights);
-  job.parallel_ranges(gram.rows, 128, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      for (Index j = 0; j < gram.cols; ++j)
-        gram(i, j) += mean_squared - with_mean[i] - with_mean[j];
+  std::vector<Index> stored(count);
+  std::vector<double> floors(count);
+  double largest = 0;
+  for (Index i = 0; i < count; ++i) {
+    stored[i] = population.stored_row(i);
+    floors[i] = products.rounding[stored[i]];
+    largest = std::max(largest, products.gram(stored[i], stored[i]));
+  }
+  raise_to_resolution(floors, {&largest, 1, 1, 1});
+  std::vector<double> with_mean(count);
+  job.parallel_ranges(count, 128, [&](Index first, Index size) {
+    std::vector<double> row(count);
+    for (Index i = first; i < first + size; ++i) {
+      for (Index j = 0; j < count; ++j) row[j] = products.gram(stored[i], stored[j]);
+      with_mean[i] = dot(row, weights);
     }
   });
+  const double mean_squared = dot(with_mean, weights);
+  const auto centred = [&](Index i, std::span<const Index> columns, std::span<double> out) {
+    const auto row = products.gram.row(stored[i]);
+    for (std::size_t k = 0; k < out.size(); ++k) {
+      out[k] = row[stored[columns[k]]] + (mean_squared - with_mean[i] - with_mean[columns[k]]);
+    }
+  };
   auto [factor, order] =
-      pivoted_cholesky(job, gram, products.rounding, std::min(gram.rows - 1, products.features));
+      pivoted_cholesky(job, centred, floors, std::min(count - 1, products.features));
   frame.points = std::move(factor);
   const std::vector<Index> rows = frame.rows;
-  for (Index k = 0; k < gram.rows; ++k) {
+  for (Index k = 0; k < count; ++k) {
     frame.rows[k] = rows[order[k]];
     frame.weights[k] = weights[order[k]];
   }
@@ -156,14 +172,25 @@ Frame make_frame(const Population& population, const Classes& classes, const Job
     frame.weights.push_back(ratio(copies[k], classes.count() * sizes[classes.of(frame.rows[k])]));
   }
 
-  const Population distinct = condensed.subset(frame.rows);
-  if (distinct.has_features() && distinct.rows() > distinct.features()) {
+  const Population distinct = condensed.subset(frame.rows).condensed(job.part(0));
+  if (distinct.has_features()) {
     fill_from_features(distinct, frame, job);
   } else {
-    fill_from_products(distinct.inner_products(job.part(0)), frame, job);
+    fill_from_products(distinct, frame, job);
   }
   for (const Index row : frame.rows) frame.class_of.push_back(classes.of(row));
   return frame;
+}
+
+bool relabel(Frame& frame, const Classes& classes) {
+  if (std::ssize(frame.rows) != classes.rows()) return false;
+  for (Index i = 0; i < classes.rows(); ++i) {
+    const Index size = classes.size(classes.of(frame.rows[i]));
+    if (frame.weights[i] != ratio(1, classes.count() * size)) return false;
+  }
+  frame.classes = classes.count();
+  for (Index i = 0; i < classes.rows(); ++i) frame.class_of[i] = classes.of(frame.rows[i]);
+  return true;
 }
 
 }  // namespace popgeom

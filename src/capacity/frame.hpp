@@ -11,6 +11,8 @@ namespace popgeom {
 // Directions shorter than a millionth of the longest are lost in the rounding of inner products.
 inline constexpr double kSquaredResolution = 1e-12;
 
+class Cone;
+
 struct Frame {
   // Points by rank, about the unweighted mean of the class centres, in no particular order.
   Matrix<double> points;
@@ -24,6 +26,8 @@ struct Frame {
   // Identical rows with different labels, which are left out. If that empties a class, nothing is
   // separable and the rank is 0.
   std::vector<std::vector<Index>> conflicting_rows;
+  // A sampler moves the points here, where the next one finds them already factorised.
+  std::shared_ptr<Cone> cone;
 
   Index rank() const { return points.cols(); }
   // Then every dichotomy is separable.
@@ -31,6 +35,10 @@ struct Frame {
 };
 
 Frame make_frame(const Population& population, const Classes& classes, const Job& job);
+
+// Puts the frame under other classes of the same rows. False, with nothing changed, if those have
+// another origin, as unequal classes do.
+bool relabel(Frame& frame, const Classes& classes);
 
 // About what share of a joint estimate's time goes into reading the features, for progress.
 inline double reading_share(const Population& population) {

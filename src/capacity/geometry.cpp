@@ -59,6 +59,17 @@ void make_convex(std::span<double> weights, MatrixView<const double> points,
   *furthest = 1;
 }
 
+// The centre is the last axis, and its length the unit.
+Cone cone_of(const Manifold& manifold, double centre_length, const Job& job) {
+  const Index dimension = manifold.points.cols();
+  Matrix<double> rows(manifold.points.rows(), dimension + 1, 0.0);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    add_scaled(rows.row(i).first(dimension), 1 / centre_length, manifold.points.row(i));
+    rows(i, dimension) = 1;
+  }
+  return {std::move(rows), ConeMethod::kExact, job};
+}
+
 Geometry from_draws(std::vector<double> costs, std::vector<double> cosines,
                     Matrix<double> anchors) {
   const Index draws = anchors.rows();
@@ -101,19 +112,13 @@ Geometry undefined_geometry() {
 
 Geometry manifold_geometry(const Manifold& manifold, double centre_length, Index first_row,
                            const MeanFieldOptions& options, const Job& job) {
-  const Index size = manifold.points.rows();
   const Index dimension = manifold.points.cols();
   const Index draws = options.draws;
   if (dimension == 0) {
     const std::vector<double> none(draws);
     return {point_capacity(options.kappa), 0, 0, 0, 0, 0, none, none, none};
   }
-  Matrix<double> rows(size, dimension + 1, 0.0);
-  for (Index i = 0; i < size; ++i) {
-    add_scaled(rows.row(i).first(dimension), 1 / centre_length, manifold.points.row(i));
-    rows(i, dimension) = 1;
-  }
-  Cone cone(std::move(rows), ConeMethod::kExact, job);
+  Cone cone = cone_of(manifold, centre_length, job);
 
   const std::uint64_t seed = derive_seed(options.seed, "mean field", first_row);
   std::vector<double> costs(draws);
@@ -139,6 +144,19 @@ Geometry manifold_geometry(const Manifold& manifold, double centre_length, Index
     }
   }
   return from_draws(std::move(costs), std::move(cosines), std::move(anchors));
+}
+
+// A projection's mean squared length is the mean number of points in its support (Amelunxen, Lotz,
+// McCoy and Tropp 2014), which varies far less. Opposite draws then cancel most of what is left.
+double manifold_cost(const Manifold& manifold, double centre_length, Index pairs,
+                     std::uint64_t seed, const Job& job) {
+  Matrix<double> targets(2 * pairs, manifold.points.cols() + 1, 0.0);
+  draw_targets(manifold, seed, 0, targets.view().row_range(0, pairs));
+  for (Index d = 0; d < pairs; ++d) add_scaled(targets.row(pairs + d), -1, targets.row(d));
+  const Projections solved = cone_of(manifold, centre_length, job).project(targets, {}, job);
+  return ratio(
+      std::ranges::count_if(solved.weights.values(), [](double weight) { return weight > 0; }),
+      2 * pairs);
 }
 
 Geometry pool_classes(std::span<const ClassGeometry> classes) {

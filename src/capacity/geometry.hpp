@@ -43,4 +43,12 @@ Geometry pool_classes(std::span<const ClassGeometry> classes);
 // NaN where the geometry is undefined.
 double ball_capacity_of(const Geometry& geometry, double kappa);
 
+// The inverse of a manifold's capacity without a margin, from `pairs` pairs of opposite draws.
+double manifold_cost(const Manifold& manifold, double centre_length, Index pairs,
+                     std::uint64_t seed, const Job& job);
+
+// Capacity alone, at rank 0 and without a margin, which needs far fewer draws than the geometry.
+double mean_field_capacity(const Population& population, const Classes& classes, Index pairs,
+                           std::uint64_t seed, const Job& job);
+
 }  // namespace popgeom

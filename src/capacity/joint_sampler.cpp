@@ -9,7 +9,6 @@
 #include "capacity/margins.hpp"
 #include "core/check.hpp"
 #include "core/random.hpp"
-#include "linalg/products.hpp"
 #include "linalg/vectors.hpp"
 #include "solver/separability.hpp"
 
@@ -38,6 +37,16 @@ Matrix<double> rows_of(const Matrix<double>& matrix, std::span<const Index> rows
   for (Index k = 0; k < picked.rows(); ++k)
     std::ranges::copy(matrix.row(rows[k]), picked.row(k).begin());
   return picked;
+}
+
+Cone& fresh_cone(Frame& frame, const std::vector<double>& margins, const Job& job) {
+  if (frame.cone) {
+    frame.cone->restart(job);
+  } else {
+    frame.cone =
+        std::make_shared<Cone>(std::move(frame.points), ConeMethod::kAutomatic, job, margins);
+  }
+  return *frame.cone;
 }
 
 }  // namespace
@@ -76,7 +85,7 @@ Matrix<double> residuals_of(const Cone& cone, const JointDraws& draws, const Job
     for (Index i = 0; i < weights.cols(); ++i) weights(d, i) *= cone.lengths()[i];
   }
   Matrix<double> residuals = draws.targets;
-  multiply(job, weights, cone.directions(), residuals, -1, 1);
+  cone.products().mix(job, weights, residuals, -1, 1);
   return residuals;
 }
 
@@ -89,7 +98,7 @@ JointSampler::JointSampler(Frame& frame, std::uint64_t seed, const Job& job, dou
       known_separable_(frame.affinely_independent() || !fixed_signs_.empty()),
       adjusted_(known_separable_ ? Matrix<double>() : with_central_classes_set_aside(frame, job)),
       margins_(margins_of(frame, kappa)),
-      cone_(std::move(frame.points), ConeMethod::kAutomatic, job, margins_) {}
+      cone_(fresh_cone(frame, margins_, job)) {}
 
 Index JointSampler::batch_limit() const {
   return std::clamp<Index>((Index{1} << 19) / cone_.directions().rows, 32, 4096);

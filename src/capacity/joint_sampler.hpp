@@ -35,8 +35,8 @@ Matrix<double> residuals_of(const Cone& cone, const JointDraws& draws, const Job
 
 class JointSampler {
  public:
-  // Takes the frame's points. With `fixed_signs`, one for each point and known to be separable,
-  // only the vector is drawn.
+  // Moves the frame's points into its cone, unless it has one. With `fixed_signs`, one for each
+  // point and known to be separable, only the vector is drawn.
   JointSampler(Frame& frame, std::uint64_t seed, const Job& job, double kappa = 0,
                std::vector<double> fixed_signs = {});
 
@@ -58,7 +58,7 @@ class JointSampler {
   bool known_separable_;
   Matrix<double> adjusted_;  // See central_classes.hpp.
   std::vector<double> margins_;
-  Cone cone_;
+  Cone& cone_;
 };
 
 }  // namespace popgeom

@@ -1,23 +1,9 @@
 // The distance that settles every order, for inlining into vectorised loops.
 #pragma once
 
-#include "core/vectorise.hpp"
-#include "popgeom/matrix.hpp"
+#include "linalg/lanes.hpp"
 
 namespace popgeom {
-
-// Halves the lanes until one is left, in an order that vectorises.
-template <class T, Index kLanes>
-POPGEOM_INLINE T fold_lanes(const T* lanes) {
-  if constexpr (kLanes == 1) {
-    return lanes[0];
-  } else {
-    T halves[kLanes / 2];
-#pragma omp simd
-    for (Index j = 0; j < kLanes / 2; ++j) halves[j] = lanes[j] + lanes[j + kLanes / 2];
-    return fold_lanes<T, kLanes / 2>(halves);
-  }
-}
 
 // Each lane sums its own coordinates, so equal pairs of points give equal bits wherever they lie.
 template <class T>

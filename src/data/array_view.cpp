@@ -39,19 +39,24 @@ POPGEOM_INLINE double load(const void* values, Index index) {
   return static_cast<double>(value);
 }
 
+POPGEOM_INLINE Index unusable(double value) { return std::abs(value) <= kMaxMagnitude ? 0 : 1; }
+
 template <class T>
-POPGEOM_INLINE void widen(const ArrayView& array, Index offset, std::span<double> out) {
+POPGEOM_INLINE Index widen(const ArrayView& array, Index offset, std::span<double> out) {
   const void* source = array.data;
   const Index size = std::ssize(out);
   const Index step = array.col_stride;
+  Index count = 0;
   if (step == 1) {
-    for (Index j = 0; j < size; ++j) out[j] = load<T>(source, offset + j);
+    for (Index j = 0; j < size; ++j) count += unusable(out[j] = load<T>(source, offset + j));
   } else {
-    for (Index j = 0; j < size; ++j) out[j] = load<T>(source, offset + j * step);
+    for (Index j = 0; j < size; ++j) count += unusable(out[j] = load<T>(source, offset + j * step));
   }
+  return count;
 }
 
-POPGEOM_VECTORISED void widen_any(const ArrayView& array, Index offset, std::span<double> out) {
+// Returns the number of unusable values.
+POPGEOM_VECTORISED Index widen_any(const ArrayView& array, Index offset, std::span<double> out) {
   switch (array.type) {
       // clang-format off
     case ElementType::kFloat64: return widen<double>(array, offset, out);
@@ -68,11 +73,12 @@ POPGEOM_VECTORISED void widen_any(const ArrayView& array, Index offset, std::spa
     case ElementType::kUInt64: return widen<std::uint64_t>(array, offset, out);
       // clang-format on
   }
+  return 0;
 }
 
 POPGEOM_VECTORISED Index count_unusable(std::span<const double> values) {
   Index count = 0;
-  for (const double value : values) count += std::abs(value) <= kMaxMagnitude ? 0 : 1;
+  for (const double value : values) count += unusable(value);
   return count;
 }
 
@@ -120,8 +126,8 @@ void ArrayView::read(std::span<const Index> which, Index first_col, MatrixView<d
   for (Index j = 0; j < out.cols; j += width) {
     for (Index i = 0; i < out.rows; ++i) {
       const auto piece = out.row(i).subspan(j, std::min(width, out.cols - j));
-      read_unchecked(which[i], first_col + j, piece);
-      if (count_unusable(piece) > 0) report_unusable(*this);
+      if (widen_any(*this, which[i] * row_stride + (first_col + j) * col_stride, piece) > 0)
+        report_unusable(*this);
     }
   }
 }

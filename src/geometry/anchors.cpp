@@ -2,7 +2,6 @@
 #include "geometry/anchors.hpp"
 
 #include "core/check.hpp"
-#include "linalg/products.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
@@ -36,7 +35,7 @@ AnchorDraws draw_anchors(JointSampler& sampler, const Frame& frame, Index draws,
     const Index count = std::min(sampler.batch_limit(), draws - first);
     const JointDraws batch = sampler.draw(first, count, job);
     Matrix<double> heights(count, points.rows);
-    multiply(job, residuals_of(cone, batch, job), transposed(points), heights);
+    cone.products().heights(job, residuals_of(cone, batch, job), heights);
     std::ranges::copy(batch.targets.values(), all.targets.row(first).data());
     std::ranges::copy(batch.projections.weights.values(), all.weights.row(first).data());
     for (Index d = 0; d < count; ++d) {

@@ -39,7 +39,8 @@ class Engine {
         options_(options),
         wanted_(wanted),
         count_(std::ssize(given)),
-        solved_(count_) {}
+        solved_(count_),
+        estimated_at_(count_) {}
 
   std::vector<Measured> run(const Job& job) {
     double reading = 0;
@@ -49,7 +50,10 @@ class Engine {
     const Job rest = job.part(1 - reading);
     settle_size(rest.part(0.25));
     if (!wanted_.estimates) return std::move(found_);
-    each(rest.part(0.35), [&](Index k, const Job& part) { estimate_joint(k, 0, part); });
+    each(rest.part(0.35), [&](Index k, const Job& part) {
+      if (estimated_at_[k] == found_[k].size) return part.advance(1);
+      estimate_joint(k, 0, part);
+    });
     share_draws(job.part(0));
     each(rest.part(0.3), [&](Index k, const Job& part) { estimate_theory(k, part); });
     each(rest.part(0.1), [&](Index k, const Job& part) { finish_control(k, part); });
@@ -119,11 +123,13 @@ class Engine {
       if (one.apart || one.size == common) continue;
       one.size = common;
       one.shuffled.reset();
+      one.frame.reset();
     }
   }
 
   // False if most shuffled draws are inseparable.
   bool try_control(Measured& one, const Job& job) const {
+    one.frame.reset();
     JointTask task{.size = one.size,
                    .seed = seed_of(one.read, options_),
                    .shuffling = &one.design,
@@ -134,7 +140,9 @@ class Engine {
       task.least = kDrawsToProbe;
     }
     try {
-      one.shuffled = {run_joint(one.read.population, one.read.classes, task, job).result};
+      JointRun run = run_joint(one.read.population, one.read.classes, task, job);
+      one.shuffled = {std::move(run.result)};
+      if (one.shuffled->capacity.separable) one.frame = std::move(run.frame);
     } catch (const std::runtime_error& error) {
       one.control_failure = error.what();
       return true;
@@ -144,18 +152,22 @@ class Engine {
 
   void settle_size(const Job& job) {
     share_size();
-    if (!automatic()) return;
+    if (!automatic() && !(wanted_.estimates && wanted_.control)) return job.advance(1);
     std::vector<char> hopeless(count_);
     each(job, [&](Index k, const Job& part) {
       Measured& one = found_[k];
       const Size from_shape = one.size;
-      for (bool first = true; !try_control(one, part.part(first ? 1 : 0)); first = false) {
+      for (bool first = true; !try_control(one, part.part(first ? 1 : 0)) && automatic();
+           first = false) {
         const std::optional<Size> smaller = step_down(one.size);
         one.size = smaller.value_or(from_shape);
         one.shuffled.reset();
         hopeless[k] = smaller ? 0 : 1;
         if (!smaller) break;
       }
+      // The data have their control's matrix, and there is no room to hold every such matrix.
+      if (one.frame && wanted_.estimates) estimate_joint(k, 0, part.part(0));
+      if (count_ > 1) one.frame.reset();
     });
     // One that no size helps, such as a constant layer, must not cut the others.
     const bool some_work = std::ranges::count(hopeless, 0) > 0;
@@ -188,9 +200,11 @@ class Engine {
                          .least = least,
                          .errors = errors ? &design_for_errors(k) : nullptr,
                          .kappa = options_.kappa,
-                         .solved = solved_[k]};
+                         .solved = solved_[k],
+                         .frame = std::move(one.frame)};
     JointRun run = run_joint(one.read.population, one.read.classes, task, job);
     solved_[k] = run.solved;
+    estimated_at_[k] = one.size;
     CapacityResult& result = run.result;
     result.options = {
         .seed = options_.seed, .precision = options_.precision, .kappa = options_.kappa};
@@ -261,6 +275,7 @@ class Engine {
     Measured& one = found_[k];
     if (wanted_.control && !one.shuffled && one.control_failure.empty())
       try_control(one, job.part(0));
+    one.frame.reset();
     if (!wanted_.control || !one.shuffled) return one.shuffled.reset();
     const MeanFieldOptions options = theory_options(one);
     try {
@@ -286,6 +301,7 @@ class Engine {
   Index most_ = 0;  // Rows in the largest class.
   std::vector<Measured> found_;
   std::vector<std::shared_ptr<SolvedSubsets>> solved_;
+  std::vector<Size> estimated_at_;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 namespace popgeom {
 
+struct Frame;
+
 struct Wanted {
   bool estimates = true;  // Without them, only the size is settled.
   bool control = true;
@@ -30,6 +32,8 @@ struct Measured {
   std::optional<Estimates> shuffled;
   std::string control_failure;
   LabelStatistics label_statistics;
+  std::shared_ptr<Frame>
+      frame;  // Without estimates: the one that settled the size, if it can serve.
 };
 
 void validate(const EstimatorOptions& options);

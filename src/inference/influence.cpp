@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "capacity/margins.hpp"
-#include "linalg/products.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
@@ -25,8 +24,8 @@ Matrix<double> point_influences(const Frame& frame, const Cone& cone, const Join
     }
   }
   Matrix<double> residuals(draws.targets.view().row_range(0, count));
-  multiply(job, along, cone.directions(), residuals, -1, 1);
-  multiply(job, residuals, transposed(cone.directions()), along);
+  cone.products().mix(job, along, residuals, -1, 1);
+  cone.products().heights(job, residuals, along);
 
   const auto classes = static_cast<double>(frame.classes);
   std::vector<double> class_means(frame.classes);

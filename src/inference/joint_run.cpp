@@ -53,8 +53,14 @@ JointRun run_whole(const Population& population, const Classes& classes, const J
                    const Job& job) {
   CapacityOptions options{.seed = task.seed, .precision = task.precision, .kappa = task.kappa};
   if (task.least > 0) options.min_draws = task.least;
-  Frame frame = make_frame(population, classes, job.part(0));
-  if (task.errors == nullptr) return {capacity_of(frame, options, job)};
+  const auto held = frame_for(population, classes, task.frame, job);
+  Frame& frame = *held;
+  // Margins depend on the labels, and a frame with so many points is first tested without its cone.
+  JointRun run{.frame = task.kappa == 0 && classes.rows() <= 2 * frame.rank() ? held : nullptr};
+  if (task.errors == nullptr) {
+    run.result = capacity_of(frame, options, job);
+    return run;
+  }
   const Index with_losses = frame.rank() > kLargeSide
                                 ? std::max(2 * kBatches, kInfluenceValues / classes.rows())
                                 : kAllSamples;
@@ -65,7 +71,7 @@ JointRun run_whole(const Population& population, const Classes& classes, const J
     for (Index d = 0; d < found.rows(); ++d)
       influences.add(draw++ % kBatches, found.row(d), frame.rows);
   };
-  JointRun run{capacity_of(frame, options, job, {observe, with_losses})};
+  run.result = capacity_of(frame, options, job, {observe, with_losses});
   run.rows = influences.spread(run.result, classes, *task.errors);
   return run;
 }
@@ -235,6 +241,13 @@ JointRun run_subsets(const Population& population, const Classes& classes, const
 }
 
 }  // namespace
+
+std::shared_ptr<Frame> frame_for(const Population& population, const Classes& classes,
+                                 std::shared_ptr<Frame> earlier, const Job& job) {
+  if (earlier && relabel(*earlier, classes)) return earlier;
+  if (earlier) earlier->cone.reset();  // Two would take twice the memory.
+  return std::make_shared<Frame>(make_frame(population, classes, job.part(0)));
+}
 
 JointRun run_joint(const Population& population, const Classes& classes, const JointTask& task,
                    const Job& job) {

@@ -23,16 +23,22 @@ struct JointTask {
   // Sees the draws of each subset, with their losses. Different batches may be seen at once.
   std::function<void(Index batch, const Subset&, const Frame&, const Cone&, const JointDraws&)> see;
   std::shared_ptr<SolvedSubsets> solved;  // By an earlier run of this task, which is continued.
+  std::shared_ptr<Frame> frame;           // From a run on the same rows, under any labels.
 };
 
 struct JointRun {
   CapacityResult result;
   Spread rows;
   std::shared_ptr<SolvedSubsets> solved;
+  std::shared_ptr<Frame> frame;  // If the data were whole, and another run could use it.
 
   // Over draws and rows together.
   double se() const { return (variance_of(result.capacity_effects) + variance_of(rows)).se(); }
 };
+
+// `earlier` under these classes if it can be, which saves factorising again, and else a new frame.
+std::shared_ptr<Frame> frame_for(const Population& population, const Classes& classes,
+                                 std::shared_ptr<Frame> earlier, const Job& job);
 
 JointRun run_joint(const Population& population, const Classes& classes, const JointTask& task,
                    const Job& job);

@@ -61,10 +61,10 @@ Matrix<float> hat_matrix(const Population& population, const Job& job) {
     shifted(i, i) += 1;
   }
   if (!cholesky(job, shifted)) throw std::runtime_error("the labels' test could not be set up");
-  Matrix<float> hat = cholesky_inverse(job, shifted);
-  for (float& value : hat.values()) value = -value;
-  for (Index i = 0; i < rows; ++i) hat(i, i) += 1;
-  return hat;
+  invert_from_factor(job, shifted);
+  for (float& value : shifted.values()) value = -value;
+  for (Index i = 0; i < rows; ++i) shifted(i, i) += 1;
+  return shifted;
 }
 
 // The sum of the entries between `members`.

@@ -18,6 +18,13 @@ constexpr Index kMostCandidates = 2000;
 
 using Place = std::array<double, kLandmarks>;
 
+double from_products(const Population& population, Index a, Index b) {
+  const Matrix<double>& gram = population.products().gram;
+  const Index i = population.stored_row(a);
+  const Index j = population.stored_row(b);
+  return std::sqrt(std::max(0.0, (gram(i, i) + gram(j, j)) * (1 - 1e-14) - 2 * gram(i, j)));
+}
+
 class Distances {
  public:
   // From each of `rows`.
@@ -34,7 +41,7 @@ class Distances {
     if (population_.has_features()) population_.read({&row, 1}, 0, own.view().row_range(0, 1));
     for (Index k = 0; k < std::ssize(rows_); ++k) {
       if (!population_.has_features()) {
-        place[k] = from_products(rows_[k], row);
+        place[k] = from_products(population_, rows_[k], row);
         continue;
       }
       std::ranges::copy(own.row(0), own.row(1).begin());
@@ -45,20 +52,14 @@ class Distances {
   }
 
  private:
-  double from_products(Index a, Index b) const {
-    const Matrix<double>& gram = population_.products().gram;
-    const Index i = population_.stored_row(a);
-    const Index j = population_.stored_row(b);
-    return std::sqrt(std::max(0.0, (gram(i, i) + gram(j, j)) * (1 - 1e-14) - 2 * gram(i, j)));
-  }
-
   const Population& population_;
   std::vector<Index> rows_;
   Matrix<double> values_;
 };
 
 double distance(const Population& population, Index a, Index b) {
-  return Distances(population, {a}).to(b)[0];
+  return population.has_features() ? Distances(population, {a}).to(b)[0]
+                                   : from_products(population, a, b);
 }
 
 double usual_distance_within(const Population& population, const Classes& classes) {

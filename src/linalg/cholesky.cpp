@@ -49,19 +49,20 @@ Matrix<float> transposed_inverse(const Job& job, MatrixView<const float> factor)
 
 class Pivoting {
  public:
-  Pivoting(MatrixView<const double> matrix, std::span<const double> floor, Index max_rank)
-      : matrix_(matrix),
+  Pivoting(const Entries& entries, std::span<const double> floor, Index max_rank)
+      : entries_(entries),
+        rows_(std::ssize(floor)),
         floor_(floor),
-        factor_(matrix.rows, max_rank),
-        order_(all_indices(matrix.rows)),
-        left_(matrix.rows) {
-    for (Index i = 0; i < matrix.rows; ++i) left_[i] = matrix(i, i);
+        factor_(rows_, std::min(max_rank, rows_)),
+        order_(all_indices(rows_)),
+        left_(rows_) {
+    for (Index i = 0; i < rows_; ++i) entries(i, {&i, 1}, {&left_[i], 1});
   }
 
   // False once no pivot is left.
   bool add_panel(const Job& job) {
     double largest = 0;
-    for (Index k = rank_; k < matrix_.rows; ++k) {
+    for (Index k = rank_; k < rows_; ++k) {
       const Index row = order_[k];
       if (left_[row] > floor_[row]) largest = std::max(largest, left_[row]);
     }
@@ -141,9 +142,7 @@ class Pivoting {
 
   // For the rows from place `first` on, against `columns`, which have been brought forward.
   void schur_complement(Index first, std::span<const Index> columns, MatrixView<double> out) {
-    for (Index i = 0; i < out.rows; ++i) {
-      for (Index j = 0; j < out.cols; ++j) out(i, j) = matrix_(order_[first + i], columns[j]);
-    }
+    for (Index i = 0; i < out.rows; ++i) entries_(order_[first + i], columns, out.row(i));
     gemm(factor_.view().block(first, 0, out.rows, rank_),
          transposed(factor_.view().block(rank_, 0, out.cols, rank_)), out, -1, 1);
   }
@@ -152,7 +151,7 @@ class Pivoting {
     const Index size = triangle.rows;
     for (Index i = 0; i < size; ++i) std::ranges::copy(triangle.row(i), &factor_(rank_ + i, rank_));
     const Index start = rank_ + size;
-    job.parallel_ranges(matrix_.rows - start, kRowsPerTask, [&](Index first, Index count) {
+    job.parallel_ranges(rows_ - start, kRowsPerTask, [&](Index first, Index count) {
       const auto out = factor_.view().block(start + first, rank_, count, size);
       schur_complement(start + first, pivots, out);
       divide_right(out, transposed(triangle));
@@ -162,7 +161,8 @@ class Pivoting {
     rank_ += size;
   }
 
-  MatrixView<const double> matrix_;
+  const Entries& entries_;
+  Index rows_;
   std::span<const double> floor_;
   Matrix<double> factor_;
   std::vector<Index> order_;
@@ -184,17 +184,15 @@ std::vector<double> inverse_diagonal(const Job& job, MatrixView<const float> fac
   return diagonal;
 }
 
-Matrix<float> cholesky_inverse(const Job& job, MatrixView<const float> factor) {
+void invert_from_factor(const Job& job, MatrixView<float> factor) {
   const Index n = factor.rows;
   const Matrix<float> upper = transposed_inverse(job, factor);
-  Matrix<float> inverse(n, n);
   job.parallel_ranges(n, kPanel, [&](Index first, Index count) {
     gemm(upper.view().block(first, first, count, n - first),
          transposed(upper.view().block(0, first, first + count, n - first)),
-         inverse.view().block(first, 0, count, first + count));
+         factor.block(first, 0, count, first + count));
   });
-  mirror_lower(job, inverse);
-  return inverse;
+  mirror_lower(job, factor);
 }
 
 void back_substitute(MatrixView<const double> lower, std::span<double> x) {
@@ -206,7 +204,15 @@ void back_substitute(MatrixView<const double> lower, std::span<double> x) {
 
 PivotedCholesky pivoted_cholesky(const Job& job, MatrixView<const double> matrix,
                                  std::span<const double> floor, Index max_rank) {
-  Pivoting pivoting(matrix, floor, std::min(max_rank, matrix.rows));
+  const auto entries = [&](Index row, std::span<const Index> columns, std::span<double> out) {
+    for (std::size_t j = 0; j < out.size(); ++j) out[j] = matrix(row, columns[j]);
+  };
+  return pivoted_cholesky(job, entries, floor, max_rank);
+}
+
+PivotedCholesky pivoted_cholesky(const Job& job, const Entries& entries,
+                                 std::span<const double> floor, Index max_rank) {
+  Pivoting pivoting(entries, floor, max_rank);
   while (pivoting.add_panel(job)) job.checkpoint();
   return pivoting.finish(job);
 }

@@ -12,10 +12,10 @@ namespace popgeom {
 bool cholesky(const Job& job, MatrixView<double> matrix);
 bool cholesky(const Job& job, MatrixView<float> matrix);
 
-// inverse(factor factor'), whole.
-Matrix<float> cholesky_inverse(const Job& job, MatrixView<const float> factor);
+// Replaces a factor with inverse(factor factor'), whole.
+void invert_from_factor(const Job& job, MatrixView<float> factor);
 
-// Its diagonal alone.
+// The diagonal of that inverse alone.
 std::vector<double> inverse_diagonal(const Job& job, MatrixView<const float> factor);
 
 // Replaces `x` with the weights that make it out of the first rows of a lower triangle.
@@ -30,6 +30,11 @@ struct PivotedCholesky {
 // most its `floor`. Pivots follow the rows' own order where that is stable, not the largest
 // diagonal as in LAPACK, so that similar matrices get similar factors.
 PivotedCholesky pivoted_cholesky(const Job& job, MatrixView<const double> matrix,
+                                 std::span<const double> floor, Index max_rank);
+
+// The same for a matrix that is never held whole. `entries` writes those of a row in some columns.
+using Entries = std::function<void(Index row, std::span<const Index> columns, std::span<double>)>;
+PivotedCholesky pivoted_cholesky(const Job& job, const Entries& entries,
                                  std::span<const double> floor, Index max_rank);
 
 }  // namespace popgeom

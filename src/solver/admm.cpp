@@ -5,7 +5,6 @@
 
 #include "core/check.hpp"
 #include "core/vectorise.hpp"
-#include "linalg/products.hpp"
 #include "linalg/vectors.hpp"
 #include "stats/summary.hpp"
 
@@ -81,10 +80,15 @@ struct Admm::Draw {
   double upper = kInfinity;
 };
 
-Admm::Admm(MatrixView<const double> directions, const Job& job)
-    : directions_(directions),
-      resolvent_(directions, job),
-      only_ranking_(directions.rows > 8 * directions.cols) {}
+Admm::Admm(const PointProducts& directions, const Job& job)
+    : products_(directions), directions_(directions.points()), resolvent_(directions, job) {
+  restart();
+}
+
+void Admm::restart() {
+  if (rho_ != kFirstPenalty) rho_ = 0;
+  only_ranking_ = directions_.rows > 8 * directions_.cols;
+}
 
 void Admm::set_penalty(double rho, std::vector<Draw>& draws, const Job& job) {
   while (!resolvent_.factor(rho, job)) rho *= 4;
@@ -120,9 +124,9 @@ void Admm::certify(std::vector<Draw>& draws, const Job& job) const {
     }
   });
   Matrix<double> projections(2 * count, directions_.cols);
-  multiply(job, weights, directions_, projections);
-  multiply(job, projections.view().row_range(0, count), transposed(directions_),
-           weights.view().row_range(0, count));
+  products_.mix(job, weights, projections);
+  products_.heights(job, projections.view().row_range(0, count),
+                    weights.view().row_range(0, count));
   job.parallel_for(count, [&](Index d) {
     Draw& draw = draws[d];
     double worst = -kInfinity;

@@ -16,7 +16,10 @@ namespace popgeom {
 class Admm {
  public:
   // The rows have unit length, and must outlive the solver.
-  Admm(MatrixView<const double> directions, const Job& job);
+  Admm(const PointProducts& directions, const Job& job);
+
+  // Forgets what earlier draws taught it. The factorisation stays if it is the first one.
+  void restart();
 
   // Fills in `result`, and returns the draws that would be quicker to solve exactly. Their weights
   // rank the points for solve_on_working_set.
@@ -33,12 +36,13 @@ class Admm {
   void iterate(std::vector<Draw>& draws, const Job& job) const;
   void certify(std::vector<Draw>& draws, const Job& job) const;
 
+  const PointProducts& products_;
   MatrixView<const double> directions_;
   Resolvent resolvent_;
   double rho_ = 0;
   // Where few of the points matter, or the last batch failed, a few steps pick them out for the
   // exact solver.
-  bool only_ranking_;
+  bool only_ranking_ = false;
 };
 
 }  // namespace popgeom

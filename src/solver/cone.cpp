@@ -34,17 +34,25 @@ std::span<const double> row_if_any(MatrixView<const double> matrix, Index row) {
 Cone::Cone(Matrix<double> points, ConeMethod method, const Job& job, std::vector<double> margins)
     : directions_(std::move(points)),
       lengths_(directions_.rows()),
+      products_(directions_),
       margins_(std::move(margins)),
-      automatic_(method == ConeMethod::kAutomatic) {
+      method_(method) {
   job.parallel_ranges(directions_.rows(), 256, [&](Index first, Index count) {
     for (Index i = first; i < first + count; ++i) lengths_[i] = normalise(directions_.row(i));
   });
   for (Index i = 0; i < std::ssize(margins_); ++i) {
     margins_[i] = lengths_[i] > 0 ? margins_[i] / lengths_[i] : 0;
   }
-  if (method == ConeMethod::kBatched || (automatic_ && directions_.cols() > kMaxExactDimensions)) {
-    admm_ = std::make_unique<Admm>(directions_, job);
-  } else if (all_at_once(directions_.rows(), directions_.cols())) {
+  restart(job);
+}
+
+void Cone::restart(const Job& job) {
+  if (admm_) return admm_->restart();
+  if (method_ == ConeMethod::kBatched ||
+      (method_ == ConeMethod::kAutomatic && directions_.cols() > kMaxExactDimensions)) {
+    gram_ = {};
+    admm_ = std::make_unique<Admm>(products_, job);
+  } else if (gram_.size() == 0 && all_at_once(directions_.rows(), directions_.cols())) {
     gram_ = gram(job, directions_);
   }
 }
@@ -89,7 +97,7 @@ Projections Cone::project(MatrixView<const double> targets, MatrixView<const dou
   const Index draws = targets.rows;
   const Index points = directions_.rows();
   Matrix<double> b(draws, points);
-  multiply(job, targets, transposed(directions_), b);
+  products_.heights(job, targets, b);
   for (Index d = 0; d < signs.rows; ++d) {
     for (Index i = 0; i < points; ++i) b(d, i) *= signs(d, i);
   }
@@ -138,7 +146,8 @@ Projections Cone::project(MatrixView<const double> targets, MatrixView<const dou
     write_losses(result.weights.row(lacking_losses[k]), result.losses.row(lacking_losses[k]), job);
   });
 
-  if (automatic_ && admm_ && points <= kMaxGramPointsAfterBatch && small_supports(result.weights)) {
+  if (method_ == ConeMethod::kAutomatic && admm_ && points <= kMaxGramPointsAfterBatch &&
+      small_supports(result.weights)) {
     admm_.reset();
     gram_ = gram(job, directions_);
   }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "popgeom/job.hpp"
+#include "solver/point_products.hpp"
 
 namespace popgeom {
 
@@ -42,6 +42,10 @@ class Cone {
   // The points at unit length, and their lengths before.
   MatrixView<const double> directions() const { return directions_; }
   std::span<const double> lengths() const { return lengths_; }
+  const PointProducts& products() const { return products_; }
+
+  // From here on it gives the same digits as a new cone would, but keeps what it has factorised.
+  void restart(const Job& job);
 
   // One draw in each row of `targets` and, unless it is empty, of `signs`, which multiply the
   // points. Throws std::runtime_error rather than return a value that has not converged. The
@@ -56,10 +60,11 @@ class Cone {
 
   Matrix<double> directions_;
   std::vector<double> lengths_;
+  PointProducts products_;
   std::vector<double> margins_;  // Of the points at unit length.
   Matrix<double> gram_;          // Empty where it would be large.
   std::unique_ptr<Admm> admm_;
-  bool automatic_;
+  ConeMethod method_;
 };
 
 }  // namespace popgeom

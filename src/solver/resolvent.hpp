@@ -1,19 +1,19 @@
 // Products with inverse(G + rho I) in float32, where G holds the inner products of some rows.
 #pragma once
 
-#include "popgeom/job.hpp"
+#include "solver/point_products.hpp"
 
 namespace popgeom {
 
 class Resolvent {
  public:
-  Resolvent(MatrixView<const double> rows, const Job& job);
+  Resolvent(const PointProducts& points, const Job& job);
 
   // False, and unusable until the next success, if rho is too small for float32.
   bool factor(double rho, const Job& job);
   // For each row of `in`.
   void apply(MatrixView<const float> in, MatrixView<float> out, const Job& job) const;
-  // G, or null where it is not held.
+  // The lower triangle of G, or null where it is not held.
   const Matrix<float>* row_products() const { return tall_ ? nullptr : &gram_; }
 
  private:
