@@ -6,12 +6,12 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<AnalysisOptions, EstimatorOptions>(module, "AnalysisOptions")
+void bind_analysis(nb::module_& module) {
+  Class<AnalysisOptions, EstimatorOptions>(module, "AnalysisOptions")
       .def(nb::init<>())
       .def_rw("ordered", &AnalysisOptions::ordered)
       .def_rw("shuffled", &AnalysisOptions::shuffled);
-  nb::class_<Change>(module, "Change")
+  Class<Change>(module, "Change")
       .def_ro("capacity", &Change::capacity)
       .def_ro("capacity_mc_se", &Change::capacity_mc_se)
       .def_ro("mean_field_capacity", &Change::mean_field_capacity)
@@ -29,12 +29,12 @@ void bind(nb::module_& module) {
       .def_ro("due_to_radius", &Change::due_to_radius)
       .def_ro("due_to_dimension", &Change::due_to_dimension)
       .def_ro("due_to_correlation", &Change::due_to_correlation);
-  nb::class_<Picture>(module, "Picture")
+  Class<Picture>(module, "Picture")
       .def_prop_ro("points", matrix_getter(&Picture::points))
       .def_ro("point_classes", &Picture::point_classes)
       .def_prop_ro("anchors", matrix_getter(&Picture::anchors))
       .def_ro("anchor_classes", &Picture::anchor_classes);
-  nb::class_<RepresentationResult, Estimates>(module, "RepresentationResult")
+  Class<RepresentationResult, Estimates>(module, "RepresentationResult")
       .def_ro("name", &RepresentationResult::name)
       .def_ro("samples", &RepresentationResult::samples)
       .def_ro("features", &RepresentationResult::features)
@@ -53,7 +53,7 @@ void bind(nb::module_& module) {
       .def_ro("shuffled", &RepresentationResult::shuffled)
       .def_ro("picture", &RepresentationResult::picture)
       .def_ro("change", &RepresentationResult::change);
-  nb::class_<AnalysisResult>(module, "AnalysisResult")
+  Class<AnalysisResult>(module, "AnalysisResult")
       .def_ro("representations", &AnalysisResult::representations)
       .def_ro("findings", &AnalysisResult::findings)
       .def_ro("baseline", &AnalysisResult::baseline)
@@ -65,7 +65,7 @@ void bind(nb::module_& module) {
   module.def("analyze", &analyze, ReleaseGil());
 }
 
-const Registration kRegistration("analysis", bind);
+const Registration kAnalysis("analysis", bind_analysis);
 
 }  // namespace
 }  // namespace popgeom::bindings

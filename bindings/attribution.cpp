@@ -6,8 +6,8 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<AttributionOptions>(module, "AttributionOptions")
+void bind_attribution(nb::module_& module) {
+  Class<AttributionOptions>(module, "AttributionOptions")
       .def(nb::init<>())
       .def_rw("seed", &AttributionOptions::seed)
       .def_rw("precision", &AttributionOptions::precision)
@@ -17,7 +17,7 @@ void bind(nb::module_& module) {
       .def("set_groups", [](AttributionOptions& options, std::vector<Index> group_of_unit) {
         options.group_of_unit = std::move(group_of_unit);
       });
-  nb::class_<Attribution>(module, "Attribution")
+  Class<Attribution>(module, "Attribution")
       .def_ro("classes_per_draw", &Attribution::classes_per_draw)
       .def_ro("samples_per_class", &Attribution::samples_per_class)
       .def_ro("capacity", &Attribution::capacity)
@@ -38,7 +38,7 @@ void bind(nb::module_& module) {
   module.def("attribution", &attribution, ReleaseGil());
 }
 
-const Registration kRegistration("attribution", bind);
+const Registration kAttribution("attribution", bind_attribution);
 
 }  // namespace
 }  // namespace popgeom::bindings

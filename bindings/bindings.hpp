@@ -10,13 +10,12 @@
 #include <cstddef>
 #include <span>
 
+#include "class.hpp"
 #include "popgeom/blocks.hpp"
 #include "popgeom/job.hpp"
 #include "popgeom/population.hpp"
 
 namespace popgeom::bindings {
-
-namespace nb = nanobind;
 
 // Every function that computes lets other Python threads run meanwhile.
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;

@@ -7,13 +7,13 @@
 namespace popgeom::bindings {
 
 void bind_capacity(nb::module_& module) {
-  nb::class_<CapacityOptions>(module, "CapacityOptions")
+  Class<CapacityOptions>(module, "CapacityOptions")
       .def(nb::init<>())
       .def_rw("seed", &CapacityOptions::seed)
       .def_rw("kappa", &CapacityOptions::kappa)
       .def_rw("precision", &CapacityOptions::precision)
       .def_rw("min_draws", &CapacityOptions::min_draws);
-  nb::class_<CapacityResult>(module, "CapacityResult")
+  Class<CapacityResult>(module, "CapacityResult")
       .def_ro("capacity", &CapacityResult::capacity)
       .def_ro("capacity_mc_se", &CapacityResult::capacity_mc_se)
       .def_ro("capacity_se", &CapacityResult::capacity_se)

@@ -6,8 +6,8 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<MarginOptions>(module, "MarginOptions")
+void bind_capacity_by_margin(nb::module_& module) {
+  Class<MarginOptions>(module, "MarginOptions")
       .def(nb::init<>())
       .def_rw("seed", &MarginOptions::seed)
       .def_rw("precision", &MarginOptions::precision)
@@ -15,7 +15,7 @@ void bind(nb::module_& module) {
       .def_rw("classes_per_draw", &MarginOptions::classes_per_draw)
       .def_rw("kappas", &MarginOptions::kappas)
       .def("set_blocks", set_blocks<MarginOptions>);
-  nb::class_<CapacityByMargin>(module, "CapacityByMargin")
+  Class<CapacityByMargin>(module, "CapacityByMargin")
       .def_ro("classes_per_draw", &CapacityByMargin::classes_per_draw)
       .def_ro("samples_per_class", &CapacityByMargin::samples_per_class)
       .def_ro("capacity", &CapacityByMargin::capacity)
@@ -25,7 +25,7 @@ void bind(nb::module_& module) {
   module.def("capacity_by_margin", &capacity_by_margin, ReleaseGil());
 }
 
-const Registration kRegistration("capacity_by_margin", bind);
+const Registration kCapacityByMargin("capacity_by_margin", bind_capacity_by_margin);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -6,20 +6,20 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<CapacityLossOptions>(module, "CapacityLossOptions")
+void bind_capacity_loss(nb::module_& module) {
+  Class<CapacityLossOptions>(module, "CapacityLossOptions")
       .def(nb::init<>())
       .def_rw("seed", &CapacityLossOptions::seed)
       .def_rw("draws", &CapacityLossOptions::draws)
       .def_rw("samples_per_class", &CapacityLossOptions::samples_per_class)
       .def_rw("classes_per_draw", &CapacityLossOptions::classes_per_draw);
-  nb::class_<CapacityLoss>(module, "CapacityLoss")
+  Class<CapacityLoss>(module, "CapacityLoss")
       .def_ro("value", &CapacityLoss::value)
       .def_prop_ro("gradient", matrix_getter(&CapacityLoss::gradient));
   module.def("capacity_loss", &capacity_loss, ReleaseGil());
 }
 
-const Registration kRegistration("capacity_loss", bind);
+const Registration kCapacityLoss("capacity_loss", bind_capacity_loss);
 
 }  // namespace
 }  // namespace popgeom::bindings

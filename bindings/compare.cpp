@@ -13,13 +13,13 @@ void bind_neighbors(nb::module_& module) {
       .value("cosine", Distance::kCosine)
       .value("euclidean", Distance::kEuclidean);
 
-  nb::class_<NeighborOptions>(module, "NeighborOptions")
+  Class<NeighborOptions>(module, "NeighborOptions")
       .def(nb::init<>())
       .def_rw("k", &NeighborOptions::k)
       .def_rw("distance", &NeighborOptions::distance)
       .def_rw("center", &NeighborOptions::center);
 
-  nb::class_<Neighbors>(module, "Neighbors").def_prop_ro("rows", [](const Neighbors& lists) {
+  Class<Neighbors>(module, "Neighbors").def_prop_ro("rows", [](const Neighbors& lists) {
     return nb::ndarray<nb::numpy, const std::int32_t, nb::ndim<2>>(
         lists.data(),
         {static_cast<std::size_t>(lists.rows()), static_cast<std::size_t>(lists.cols())});
@@ -37,10 +37,10 @@ void bind_neighbors(nb::module_& module) {
   module.def("neighbor_purity", &neighbor_purity, ReleaseGil());
 }
 
-void bind(nb::module_& module) {
+void bind_compare(nb::module_& module) {
   bind_neighbors(module);
 
-  nb::class_<CompareOptions>(module, "CompareOptions")
+  Class<CompareOptions>(module, "CompareOptions")
       .def(nb::init<>())
       .def_rw("k", &CompareOptions::k)
       .def_rw("distance", &CompareOptions::distance)
@@ -53,7 +53,7 @@ void bind(nb::module_& module) {
       .def("set_blocks", set_blocks<CompareOptions>)
       .def_rw("seed", &CompareOptions::seed);
 
-  nb::class_<Compaction>(module, "Compaction")
+  Class<Compaction>(module, "Compaction")
       .def_ro("mean", &Compaction::mean)
       .def_ro("se", &Compaction::se)
       .def_ro("df", &Compaction::df)
@@ -63,17 +63,17 @@ void bind(nb::module_& module) {
       .def_ro("distance_before", &Compaction::distance_before)
       .def_ro("changes", &Compaction::changes);
 
-  nb::class_<Rsa>(module, "Rsa")
+  Class<Rsa>(module, "Rsa")
       .def_ro("rho", &Rsa::rho)
       .def_ro("p", &Rsa::p)
       .def_ro("permutations", &Rsa::permutations);
 
-  nb::class_<PcaView>(module, "PcaView")
+  Class<PcaView>(module, "PcaView")
       .def_prop_ro("before", matrix_getter(&PcaView::before))
       .def_prop_ro("after", matrix_getter(&PcaView::after))
       .def_ro("explained_variance_ratio", &PcaView::explained_variance_ratio);
 
-  nb::class_<LocalGlobal>(module, "LocalGlobal")
+  Class<LocalGlobal>(module, "LocalGlobal")
       .def_ro("r", &LocalGlobal::r)
       .def_ro("p", &LocalGlobal::p)
       .def_ro("global_shift", &LocalGlobal::global_shift)
@@ -81,7 +81,7 @@ void bind(nb::module_& module) {
       .def_ro("local_change", &LocalGlobal::local_change)
       .def_ro("local_change_se", &LocalGlobal::local_change_se);
 
-  nb::class_<ClassChanges>(module, "ClassChanges")
+  Class<ClassChanges>(module, "ClassChanges")
       .def_ro("size", &ClassChanges::size)
       .def_ro("compaction", &ClassChanges::compaction)
       .def_ro("prototype_shift", &ClassChanges::prototype_shift)
@@ -92,14 +92,14 @@ void bind(nb::module_& module) {
       .def_prop_ro("neighbor_overlap", matrix_getter(&ClassChanges::neighbor_overlap))
       .def_prop_ro("overlap_purity", matrix_getter(&ClassChanges::overlap_purity));
 
-  nb::class_<CapacityChange, Change>(module, "CapacityChange")
+  Class<CapacityChange, Change>(module, "CapacityChange")
       .def_ro("before", &CapacityChange::before)
       .def_ro("after", &CapacityChange::after)
       .def_ro("samples_per_class", &CapacityChange::samples_per_class)
       .def_ro("classes_per_draw", &CapacityChange::classes_per_draw)
       .def_ro("findings", &CapacityChange::findings);
 
-  nb::class_<Comparison>(module, "Comparison")
+  Class<Comparison>(module, "Comparison")
       .def_ro("options", &Comparison::options)
       .def_ro("before_name", &Comparison::before_name)
       .def_ro("after_name", &Comparison::after_name)
@@ -132,7 +132,7 @@ void bind(nb::module_& module) {
       .def_ro("per_class", &Comparison::per_class)
       .def_ro("absent", &Comparison::absent);
 
-  nb::class_<Stage>(module, "Stage").def(nb::init<std::string, Population, Index>());
+  Class<Stage>(module, "Stage").def(nb::init<std::string, Population, Index>());
 
   module.def(
       "compare_sequence",
@@ -141,7 +141,7 @@ void bind(nb::module_& module) {
       ReleaseGil());
 }
 
-const Registration kRegistration("compare", bind);
+const Registration kCompare("compare", bind_compare);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -7,12 +7,12 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
+void bind_cone(nb::module_& module) {
   nb::enum_<ConeMethod>(module, "ConeMethod")
       .value("automatic", ConeMethod::kAutomatic)
       .value("exact", ConeMethod::kExact)
       .value("batched", ConeMethod::kBatched);
-  nb::class_<Projections>(module, "Projections")
+  Class<Projections>(module, "Projections")
       .def_ro("values", &Projections::values)
       .def_prop_ro("weights", matrix_getter(&Projections::weights))
       .def_prop_ro("separated",
@@ -36,7 +36,7 @@ void bind(nb::module_& module) {
       ReleaseGil());
 }
 
-const Registration kRegistration("cone", bind);
+const Registration kCone("cone", bind_cone);
 
 }  // namespace
 }  // namespace popgeom::bindings

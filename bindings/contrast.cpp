@@ -6,23 +6,23 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<ContrastOptions, EstimatorOptions>(module, "ContrastOptions")
+void bind_contrast(nb::module_& module) {
+  Class<ContrastOptions, EstimatorOptions>(module, "ContrastOptions")
       .def(nb::init<>())
       .def_rw("paired", &ContrastOptions::paired)
       .def_rw("folds", &ContrastOptions::folds)
       .def_rw("permutations", &ContrastOptions::permutations)
       .def_rw("level", &ContrastOptions::level);
-  nb::class_<Difference, Evidence>(module, "Difference")
+  Class<Difference, Evidence>(module, "Difference")
       .def_ro("a", &Difference::a)
       .def_ro("b", &Difference::b);
-  nb::class_<ContrastBin>(module, "ContrastBin")
+  Class<ContrastBin>(module, "ContrastBin")
       .def_ro("capacity", &ContrastBin::capacity)
       .def_ro("mean_field_capacity", &ContrastBin::mean_field_capacity)
       .def_ro("radius", &ContrastBin::radius)
       .def_ro("dimension", &ContrastBin::dimension)
       .def_ro("name", &ContrastBin::name);
-  nb::class_<Contrast>(module, "Contrast")
+  Class<Contrast>(module, "Contrast")
       .def_ro("bins", &Contrast::bins)
       .def_ro("recordings_are_replicates", &Contrast::recordings_are_replicates)
       .def_ro("replicates_a", &Contrast::replicates_a)
@@ -36,7 +36,7 @@ void bind(nb::module_& module) {
   module.def("contrast", &contrast, ReleaseGil());
 }
 
-const Registration kRegistration("contrast", bind);
+const Registration kContrast("contrast", bind_contrast);
 
 }  // namespace
 }  // namespace popgeom::bindings

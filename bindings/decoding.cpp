@@ -8,8 +8,8 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<DecodingOptions>(module, "DecodingOptions")
+void bind_decoding(nb::module_& module) {
+  Class<DecodingOptions>(module, "DecodingOptions")
       .def(nb::init<>())
       .def_rw("seed", &DecodingOptions::seed)
       .def_rw("folds", &DecodingOptions::folds)
@@ -23,12 +23,12 @@ void bind(nb::module_& module) {
         options.level_of_row = std::move(levels);
         options.class_names = std::move(names);
       });
-  nb::class_<Generalisation>(module, "Generalisation")
+  Class<Generalisation>(module, "Generalisation")
       .def_ro("accuracy_by_level", &Generalisation::accuracy_by_level)
       .def_ro("accuracy_within", &Generalisation::accuracy_within)
       .def_ro("accuracy_within_by_level", &Generalisation::accuracy_within_by_level)
       .def_ro("parallelism", &Generalisation::parallelism);
-  nb::class_<Shattering>(module, "Shattering")
+  Class<Shattering>(module, "Shattering")
       .def_ro("accuracy", &Shattering::accuracy)
       .def_ro("share_decoded", &Shattering::share_decoded)
       .def_ro("condition_classes", &Shattering::condition_classes)
@@ -36,7 +36,7 @@ void bind(nb::module_& module) {
       .def_ro("sides", &Shattering::sides)
       .def_ro("accuracies", &Shattering::accuracies)
       .def_ro("p_corrected", &Shattering::p_corrected);
-  nb::class_<Decoding>(module, "Decoding")
+  Class<Decoding>(module, "Decoding")
       .def_ro("accuracy", &Decoding::accuracy)
       .def_ro("accuracy_se", &Decoding::accuracy_se)
       .def_ro("chance", &Decoding::chance)
@@ -59,7 +59,7 @@ void bind(nb::module_& module) {
   module.def("accuracy_changes", &accuracy_changes);
 }
 
-const Registration kRegistration("decoding", bind);
+const Registration kDecoding("decoding", bind_decoding);
 
 }  // namespace
 }  // namespace popgeom::bindings

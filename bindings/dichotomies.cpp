@@ -8,13 +8,13 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<DichotomyOptions>(module, "DichotomyOptions")
+void bind_dichotomies(nb::module_& module) {
+  Class<DichotomyOptions>(module, "DichotomyOptions")
       .def(nb::init<>())
       .def_rw("seed", &DichotomyOptions::seed)
       .def_rw("kappa", &DichotomyOptions::kappa)
       .def_rw("precision", &DichotomyOptions::precision);
-  nb::class_<Dichotomy>(module, "Dichotomy")
+  Class<Dichotomy>(module, "Dichotomy")
       .def_ro("positive", &Dichotomy::positive)
       .def_ro("negative", &Dichotomy::negative)
       .def_ro("capacity", &Dichotomy::capacity)
@@ -23,7 +23,7 @@ void bind(nb::module_& module) {
       .def_ro("separable", &Dichotomy::separable)
       .def_ro("capacity_upper_bound", &Dichotomy::capacity_upper_bound)
       .def_ro("draws", &Dichotomy::draws);
-  nb::class_<DichotomyResult>(module, "DichotomyResult")
+  Class<DichotomyResult>(module, "DichotomyResult")
       .def_ro("dichotomies", &DichotomyResult::dichotomies)
       .def_ro("options", &DichotomyResult::options);
   module.def("each_against_rest", &each_against_rest, ReleaseGil());
@@ -31,7 +31,7 @@ void bind(nb::module_& module) {
   module.def("dichotomy_capacity", &dichotomy_capacity, ReleaseGil());
 }
 
-const Registration kRegistration("dichotomies", bind);
+const Registration kDichotomies("dichotomies", bind_dichotomies);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -8,19 +8,19 @@
 namespace popgeom::bindings {
 
 void bind_estimates(nb::module_& module) {
-  nb::class_<Blocks>(module, "Blocks").def(nb::init<std::vector<Index>, bool>());
+  Class<Blocks>(module, "Blocks").def(nb::init<std::vector<Index>, bool>());
   nb::enum_<Dependence>(module, "Dependence")
       .value("independent", Dependence::kIndependent)
       .value("blocks", Dependence::kBlocks)
       .value("stretches", Dependence::kStretches)
       .value("drifting", Dependence::kDrifting);
-  nb::class_<Representation>(module, "Representation")
+  Class<Representation>(module, "Representation")
       .def(nb::init<std::string, Population, Classes, Blocks>())
       .def_rw("trials", &Representation::trials)
       .def_rw("units", &Representation::units)
       .def_rw("time", &Representation::time)
       .def_rw("group", &Representation::group);
-  nb::class_<Size>(module, "Size").def(nb::init<Index, Index>());
+  Class<Size>(module, "Size").def(nb::init<Index, Index>());
   module.attr("all_samples") = kAllSamples;
   module.def("too_narrow",
              [](const std::vector<Index>& class_sizes, const std::vector<Index>& widths) {
@@ -41,7 +41,7 @@ void bind_estimates(nb::module_& module) {
       .value("center_correlation", Measure::kCenterCorrelation)
       .value("accuracy", Measure::kAccuracy)
       .value("predictivity", Measure::kPredictivity);
-  nb::class_<Evidence>(module, "Evidence")
+  Class<Evidence>(module, "Evidence")
       .def_ro("difference", &Evidence::difference)
       .def_ro("se", &Evidence::se)
       .def_ro("degrees_of_freedom", &Evidence::degrees_of_freedom)
@@ -50,7 +50,7 @@ void bind_estimates(nb::module_& module) {
       .def_ro("p", &Evidence::p)
       .def_ro("p_corrected", &Evidence::p_corrected)
       .def_ro("verdict", &Evidence::verdict);
-  nb::class_<Finding, Evidence>(module, "Finding")
+  Class<Finding, Evidence>(module, "Finding")
       .def_ro("measure", &Finding::measure)
       .def_ro("subject", &Finding::subject)
       .def_ro("versus", &Finding::versus);
@@ -59,7 +59,7 @@ void bind_estimates(nb::module_& module) {
   });
   module.def("verdict_of", &verdict_of);
 
-  nb::class_<EstimatorOptions>(module, "EstimatorOptions")
+  Class<EstimatorOptions>(module, "EstimatorOptions")
       .def(nb::init<>())
       .def_rw("seed", &EstimatorOptions::seed)
       .def_rw("precision", &EstimatorOptions::precision)
@@ -68,7 +68,7 @@ void bind_estimates(nb::module_& module) {
       .def_rw("rank", &EstimatorOptions::rank)
       .def_rw("samples_per_class", &EstimatorOptions::samples_per_class)
       .def_rw("classes_per_draw", &EstimatorOptions::classes_per_draw);
-  nb::class_<Estimates>(module, "Estimates")
+  Class<Estimates>(module, "Estimates")
       .def_ro("capacity", &Estimates::capacity)
       .def_ro("mean_field", &Estimates::mean_field);
 }

@@ -6,11 +6,11 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<FewShotOptions>(module, "FewShotOptions")
+void bind_few_shot(nb::module_& module) {
+  Class<FewShotOptions>(module, "FewShotOptions")
       .def(nb::init<>())
       .def_rw("shots", &FewShotOptions::shots);
-  nb::class_<FewShot>(module, "FewShot")
+  Class<FewShot>(module, "FewShot")
       .def_prop_ro("snr", matrix_getter(&FewShot::snr))
       .def_prop_ro("error", matrix_getter(&FewShot::error))
       .def_prop_ro("signal", matrix_getter(&FewShot::signal))
@@ -21,7 +21,7 @@ void bind(nb::module_& module) {
   module.def("few_shot", &few_shot, ReleaseGil());
 }
 
-const Registration kRegistration("few_shot", bind);
+const Registration kFewShot("few_shot", bind_few_shot);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -6,11 +6,11 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<GlobalDimensionOptions>(module, "GlobalDimensionOptions")
+void bind_global_dimension(nb::module_& module) {
+  Class<GlobalDimensionOptions>(module, "GlobalDimensionOptions")
       .def(nb::init<>())
       .def_rw("variance_share", &GlobalDimensionOptions::variance_share);
-  nb::class_<GlobalDimension>(module, "GlobalDimension")
+  Class<GlobalDimension>(module, "GlobalDimension")
       .def_ro("participation_ratio", &GlobalDimension::participation_ratio)
       .def_ro("sample_participation_ratio", &GlobalDimension::sample_participation_ratio)
       .def_ro("population_participation_ratio", &GlobalDimension::population_participation_ratio)
@@ -20,7 +20,7 @@ void bind(nb::module_& module) {
   module.def("global_dimension", &global_dimension, ReleaseGil());
 }
 
-const Registration kRegistration("global_dimension", bind);
+const Registration kGlobalDimension("global_dimension", bind_global_dimension);
 
 }  // namespace
 }  // namespace popgeom::bindings

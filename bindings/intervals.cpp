@@ -6,19 +6,19 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<IntervalOptions, EstimatorOptions>(module, "IntervalOptions")
+void bind_intervals(nb::module_& module) {
+  Class<IntervalOptions, EstimatorOptions>(module, "IntervalOptions")
       .def(nb::init<>())
       .def_rw("fraction", &IntervalOptions::fraction)
       .def_rw("subsamples", &IntervalOptions::subsamples)
       .def_rw("level", &IntervalOptions::level)
       .def("set_blocks", set_blocks<IntervalOptions>);
-  nb::class_<Interval>(module, "Interval")
+  Class<Interval>(module, "Interval")
       .def_ro("value", &Interval::value)
       .def_ro("se", &Interval::se)
       .def_ro("low", &Interval::low)
       .def_ro("high", &Interval::high);
-  nb::class_<SamplingInterval>(module, "SamplingInterval")
+  Class<SamplingInterval>(module, "SamplingInterval")
       .def_ro("capacity", &SamplingInterval::capacity)
       .def_ro("mean_field_capacity", &SamplingInterval::mean_field_capacity)
       .def_ro("radius", &SamplingInterval::radius)
@@ -26,7 +26,7 @@ void bind(nb::module_& module) {
       .def_ro("kept", &SamplingInterval::kept)
       .def_ro("total", &SamplingInterval::total)
       .def_ro("undefined_reason", &SamplingInterval::undefined_reason);
-  nb::class_<Intervals>(module, "Intervals")
+  Class<Intervals>(module, "Intervals")
       .def_ro("classes", &Intervals::classes)
       .def_ro("samples", &Intervals::samples)
       .def_ro("neurons", &Intervals::neurons)
@@ -36,7 +36,7 @@ void bind(nb::module_& module) {
   module.def("intervals", &intervals, ReleaseGil());
 }
 
-const Registration kRegistration("intervals", bind);
+const Registration kIntervals("intervals", bind_intervals);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -56,7 +56,7 @@ void bindings::bind_job(nb::module_& module) {
   module.def("available_cpus", &available_cpus);
   module.def("is_short_of_address_room", &is_short_of_address_room);
   module.def("load_blas", &load_scipy_routines);
-  nb::class_<Job>(module, "Job")
+  Class<Job>(module, "Job")
       .def("__init__",
            [](Job* job, int threads, const nb::callable& progress) {
              load_scipy_routines();

@@ -8,8 +8,8 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<JointGeometryOptions>(module, "JointGeometryOptions")
+void bind_joint_geometry(nb::module_& module) {
+  Class<JointGeometryOptions>(module, "JointGeometryOptions")
       .def(nb::init<>())
       .def_rw("seed", &JointGeometryOptions::seed)
       .def_rw("draws", &JointGeometryOptions::draws)
@@ -17,7 +17,7 @@ void bind(nb::module_& module) {
       .def_rw("classes_per_draw", &JointGeometryOptions::classes_per_draw)
       .def_rw("dichotomy", &JointGeometryOptions::dichotomy)
       .def_rw("anchors", &JointGeometryOptions::anchors);
-  nb::class_<JointGeometry>(module, "JointGeometry")
+  Class<JointGeometry>(module, "JointGeometry")
       .def_ro("capacity", &JointGeometry::capacity)
       .def_ro("capacity_mc_se", &JointGeometry::capacity_mc_se)
       .def_ro("radius", &JointGeometry::radius)
@@ -37,8 +37,8 @@ void bind(nb::module_& module) {
       .def_ro("anchor_classes", &JointGeometry::anchor_classes)
       .def_ro("separable", &JointGeometry::separable)
       .def_ro("options", &JointGeometry::options);
-  nb::class_<JointShape>(module, "JointShape").def(nb::init<double, double, double>());
-  nb::class_<Causes>(module, "Causes")
+  Class<JointShape>(module, "JointShape").def(nb::init<double, double, double>());
+  Class<Causes>(module, "Causes")
       .def_ro("due_to_radius", &Causes::due_to_radius)
       .def_ro("due_to_dimension", &Causes::due_to_dimension)
       .def_ro("due_to_utility", &Causes::due_to_utility);
@@ -47,7 +47,7 @@ void bind(nb::module_& module) {
   module.def("causes_of_change", &causes_of_change);
 }
 
-const Registration kRegistration("joint_geometry", bind);
+const Registration kJointGeometry("joint_geometry", bind_joint_geometry);
 
 }  // namespace
 }  // namespace popgeom::bindings

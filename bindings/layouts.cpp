@@ -10,7 +10,7 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
+void bind_layouts(nb::module_& module) {
   module.def("window_sums", [](const AnyArray<3>& array, ElementType type, Index window, Index step,
                                const Job& job) {
     std::vector<ArrayView> trials;
@@ -48,7 +48,7 @@ void bind(nb::module_& module) {
             [&] { return range_means(signal, span_of(ranges), span_of(scale), offset, job); });
       });
 
-  nb::class_<MissingValues>(module, "MissingValues")
+  Class<MissingValues>(module, "MissingValues")
       .def_ro("count", &MissingValues::count)
       .def_ro("first_row", &MissingValues::first_row)
       .def_ro("first_column", &MissingValues::first_column)
@@ -62,7 +62,7 @@ void bind(nb::module_& module) {
       },
       ReleaseGil());
   module.def("zscored", &zscored, ReleaseGil());
-  nb::class_<FeatureScales>(module, "FeatureScales")
+  Class<FeatureScales>(module, "FeatureScales")
       .def_ro("varying", &FeatureScales::varying)
       .def_ro("too_small", &FeatureScales::too_small);
   module.def("feature_scales", &feature_scales, ReleaseGil());
@@ -70,7 +70,7 @@ void bind(nb::module_& module) {
     return computed([&] { return population.to_matrix(job); });
   });
 
-  nb::class_<MappedRange>(module, "MappedRange")
+  Class<MappedRange>(module, "MappedRange")
       .def(nb::init<std::uintptr_t, std::size_t>())
       .def_prop_ro("was_cut_short", &MappedRange::was_cut_short);
   module.def("begin_catching_bus_errors", &begin_catching_bus_errors);
@@ -83,7 +83,7 @@ void bind(nb::module_& module) {
   });
 }
 
-const Registration kRegistration("layouts", bind);
+const Registration kLayouts("layouts", bind_layouts);
 
 }  // namespace
 }  // namespace popgeom::bindings

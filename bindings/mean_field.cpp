@@ -6,13 +6,13 @@
 namespace popgeom::bindings {
 
 void bind_mean_field(nb::module_& module) {
-  nb::class_<MeanFieldOptions>(module, "MeanFieldOptions")
+  Class<MeanFieldOptions>(module, "MeanFieldOptions")
       .def(nb::init<>())
       .def_rw("seed", &MeanFieldOptions::seed)
       .def_rw("kappa", &MeanFieldOptions::kappa)
       .def_rw("draws", &MeanFieldOptions::draws)
       .def_rw("rank", &MeanFieldOptions::rank);
-  nb::class_<Geometry>(module, "Geometry")
+  Class<Geometry>(module, "Geometry")
       .def_ro("capacity", &Geometry::capacity)
       .def_ro("capacity_mc_se", &Geometry::capacity_mc_se)
       .def_ro("radius", &Geometry::radius)
@@ -22,10 +22,10 @@ void bind_mean_field(nb::module_& module) {
       .def_ro("capacity_se", &Geometry::capacity_se)
       .def_ro("radius_se", &Geometry::radius_se)
       .def_ro("dimension_se", &Geometry::dimension_se);
-  nb::class_<ClassGeometry, Geometry>(module, "ClassGeometry")
+  Class<ClassGeometry, Geometry>(module, "ClassGeometry")
       .def_ro("samples", &ClassGeometry::samples)
       .def_ro("undefined_reason", &ClassGeometry::undefined_reason);
-  nb::class_<MeanFieldResult, Geometry>(module, "MeanFieldResult")
+  Class<MeanFieldResult, Geometry>(module, "MeanFieldResult")
       .def_ro("center_correlation", &MeanFieldResult::center_correlation)
       .def_ro("center_correlation_abs", &MeanFieldResult::center_correlation_abs)
       .def_ro("center_correlation_se", &MeanFieldResult::center_correlation_se)

@@ -6,13 +6,13 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<PermutationOptions>(module, "PermutationOptions")
+void bind_permutation_test(nb::module_& module) {
+  Class<PermutationOptions>(module, "PermutationOptions")
       .def(nb::init<>())
       .def_rw("seed", &PermutationOptions::seed)
       .def_rw("permutations", &PermutationOptions::permutations)
       .def("set_blocks", set_blocks<PermutationOptions>);
-  nb::class_<PermutationTest>(module, "PermutationTest")
+  Class<PermutationTest>(module, "PermutationTest")
       .def_ro("statistic", &PermutationTest::statistic)
       .def_ro("p", &PermutationTest::p)
       .def_ro("dependence", &PermutationTest::dependence)
@@ -21,7 +21,7 @@ void bind(nb::module_& module) {
   module.def("permutation_test", &permutation_test, ReleaseGil());
 }
 
-const Registration kRegistration("permutation_test", bind);
+const Registration kPermutationTest("permutation_test", bind_permutation_test);
 
 }  // namespace
 }  // namespace popgeom::bindings

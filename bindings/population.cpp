@@ -64,7 +64,7 @@ void bind_population(nb::module_& module) {
       .def("condensed", &Population::condensed, ReleaseGil())
       .def("inner_products", &Population::inner_products, ReleaseGil());
 
-  nb::class_<InnerProductsBuilder>(module, "InnerProductsBuilder")
+  Class<InnerProductsBuilder>(module, "InnerProductsBuilder")
       .def(nb::init<Index>())
       .def("add", &InnerProductsBuilder::add, ReleaseGil())
       .def(
@@ -74,7 +74,7 @@ void bind_population(nb::module_& module) {
           },
           ReleaseGil());
 
-  nb::class_<Classes>(module, "Classes")
+  Class<Classes>(module, "Classes")
       .def("__init__",
            [](Classes* classes, const VectorArg<Index>& labels) {
              new (classes) Classes(span_of(labels));

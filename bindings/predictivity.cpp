@@ -8,11 +8,11 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
+void bind_predictivity(nb::module_& module) {
   nb::enum_<Regression>(module, "Regression")
       .value("ridge", Regression::kRidge)
       .value("pls", Regression::kPls);
-  nb::class_<PredictivityOptions>(module, "PredictivityOptions")
+  Class<PredictivityOptions>(module, "PredictivityOptions")
       .def(nb::init<>())
       .def_rw("seed", &PredictivityOptions::seed)
       .def_rw("method", &PredictivityOptions::method)
@@ -22,13 +22,13 @@ void bind(nb::module_& module) {
       .def("set_folds", [](PredictivityOptions& options, std::vector<Index> folds) {
         options.fold_of_row = std::move(folds);
       });
-  nb::class_<Responses>(module, "Responses")
+  Class<Responses>(module, "Responses")
       .def(
           "__init__",
           [](Responses* responses, const MatrixArg& values, Index repeats, std::uint64_t seed,
              const Job& job) { new (responses) Responses(view_of(values), repeats, seed, job); },
           ReleaseGil());
-  nb::class_<Predictivity>(module, "Predictivity")
+  Class<Predictivity>(module, "Predictivity")
       .def_ro("r", &Predictivity::r)
       .def_ro("r_se", &Predictivity::r_se)
       .def_ro("per_unit", &Predictivity::per_unit)
@@ -44,7 +44,7 @@ void bind(nb::module_& module) {
   module.def("predictivity_findings", &predictivity_findings);
 }
 
-const Registration kRegistration("predictivity", bind);
+const Registration kPredictivity("predictivity", bind_predictivity);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -6,14 +6,14 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
+void bind_projection(nb::module_& module) {
   module.def("project", [](const Population& population, Index dimensions, std::uint64_t seed,
                            const Job& job) {
     return computed([&] { return project(population, dimensions, seed, job); });
   });
 }
 
-const Registration kRegistration("projection", bind);
+const Registration kProjection("projection", bind_projection);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -6,8 +6,8 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<SampledBallOptions>(module, "SampledBallOptions")
+void bind_sampled_balls(nb::module_& module) {
+  Class<SampledBallOptions>(module, "SampledBallOptions")
       .def(nb::init<>())
       .def_rw("radius", &SampledBallOptions::radius)
       .def_rw("dimension", &SampledBallOptions::dimension)
@@ -20,7 +20,7 @@ void bind(nb::module_& module) {
   });
 }
 
-const Registration kRegistration("sampled_balls", bind);
+const Registration kSampledBalls("sampled_balls", bind_sampled_balls);
 
 }  // namespace
 }  // namespace popgeom::bindings

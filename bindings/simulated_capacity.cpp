@@ -7,19 +7,19 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<SimulationOptions>(module, "SimulationOptions")
+void bind_simulated_capacity(nb::module_& module) {
+  Class<SimulationOptions>(module, "SimulationOptions")
       .def(nb::init<>())
       .def_rw("seed", &SimulationOptions::seed)
       .def_rw("kappa", &SimulationOptions::kappa)
       .def_rw("precision", &SimulationOptions::precision)
       .def_rw("sample_neurons", &SimulationOptions::sample_neurons);
-  nb::class_<SeparabilityCurve>(module, "SeparabilityCurve")
+  Class<SeparabilityCurve>(module, "SeparabilityCurve")
       .def_ro("dimensions", &SeparabilityCurve::dimensions)
       .def_ro("separable_fraction", &SeparabilityCurve::separable_fraction)
       .def_ro("low", &SeparabilityCurve::low)
       .def_ro("high", &SeparabilityCurve::high);
-  nb::class_<SimulationResult>(module, "SimulationResult")
+  Class<SimulationResult>(module, "SimulationResult")
       .def_ro("capacity", &SimulationResult::capacity)
       .def_ro("capacity_mc_se", &SimulationResult::capacity_mc_se)
       .def_ro("critical_dimension", &SimulationResult::critical_dimension)
@@ -30,7 +30,7 @@ void bind(nb::module_& module) {
       .def_ro("decisions", &SimulationResult::decisions)
       .def_ro("conflicting_rows", &SimulationResult::conflicting_rows)
       .def_ro("options", &SimulationResult::options);
-  nb::class_<Balls>(module, "Balls")
+  Class<Balls>(module, "Balls")
       .def(nb::init<>())
       .def_rw("kappa", &Balls::kappa)
       .def_rw("radius", &Balls::radius)
@@ -41,7 +41,7 @@ void bind(nb::module_& module) {
   module.def("simulated_ball_capacity", &simulated_ball_capacity, ReleaseGil());
 }
 
-const Registration kRegistration("simulated_capacity", bind);
+const Registration kSimulatedCapacity("simulated_capacity", bind_simulated_capacity);
 
 }  // namespace
 }  // namespace popgeom::bindings

@@ -6,12 +6,12 @@
 namespace popgeom::bindings {
 namespace {
 
-void bind(nb::module_& module) {
-  nb::class_<Mean>(module, "Mean")
+void bind_stats(nb::module_& module) {
+  Class<Mean>(module, "Mean")
       .def(nb::init<double, double>())
       .def_ro("value", &Mean::value)
       .def_ro("se", &Mean::se);
-  nb::class_<Correlation>(module, "Correlation")
+  Class<Correlation>(module, "Correlation")
       .def_ro("r", &Correlation::value)
       .def_ro("p", &Correlation::p);
   module.def("mean_with_error", &mean_with_error);
@@ -20,7 +20,7 @@ void bind(nb::module_& module) {
   module.def("pearson", &pearson);
 }
 
-const Registration kRegistration("stats", bind);
+const Registration kStats("stats", bind_stats);
 
 }  // namespace
 }  // namespace popgeom::bindings

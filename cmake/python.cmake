@@ -6,6 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
+# Like the bindings, nanobind itself only passes arguments on.
+nanobind_opt_size(nanobind-static)
 target_link_libraries(_core PRIVATE popgeom_objects)
 target_compile_options(_core PRIVATE ${popgeom_warnings})
 target_compile_definitions(_core PRIVATE POPGEOM_VERSION="${PROJECT_VERSION}")

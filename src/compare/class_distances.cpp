@@ -9,7 +9,7 @@ namespace popgeom {
 namespace {
 
 constexpr Index kTile = 512;
-constexpr Index kSliceWidth = 1024;
+constexpr Index kDistanceWidth = 1024;
 
 Matrix<double> cosine_means(const Points& points, const Classes& classes, const Job& job) {
   Matrix<double> centres(classes.count(), points.features());
@@ -49,7 +49,7 @@ POPGEOM_VECTORISED void to_distances(std::span<double> products, double own_norm
 // in or near their class.
 Matrix<double> distance_tile(const Points& points, std::span<const Index> left,
                              std::span<const Index> right, const Job& job) {
-  const Index width = std::min(kSliceWidth, points.features());
+  const Index width = std::min(kDistanceWidth, points.features());
   const Index height = std::ssize(left);
   Matrix<double> buffer(height + std::ssize(right), width);
   std::vector<double> norms(buffer.rows());

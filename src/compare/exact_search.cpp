@@ -9,7 +9,7 @@ namespace {
 
 constexpr Index kQueries = 128;
 constexpr Index kOthers = 128;
-constexpr Index kSliceWidth = 512;
+constexpr Index kExactWidth = 512;
 
 POPGEOM_VECTORISED void add_squared_distances(MatrixView<const double> queries,
                                               MatrixView<const double> others,
@@ -45,7 +45,7 @@ class Shortlist {
 void search_group(const Points& points, std::span<const Index> queries, Neighbors& neighbors,
                   const Job& job) {
   const Index count = std::ssize(queries);
-  const Index width = std::min(kSliceWidth, points.features());
+  const Index width = std::min(kExactWidth, points.features());
   Matrix<double> query_buffer(count, width);
   Matrix<double> other_buffer(kOthers, width);
   RankKeys keys(points.rows());

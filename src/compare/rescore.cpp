@@ -16,7 +16,7 @@ constexpr Index kUsesOfRow = 12;
 
 // A slice of a row fills half of AVX-512's registers.
 template <class T>
-constexpr Index kSliceWidth = 1024 / sizeof(T);
+constexpr Index kRescoreWidth = 1024 / sizeof(T);
 
 // From this many features on, fetching rows takes most of the search, and float32 halves it. A
 // distance is then good to seven digits at worst, and usually nine, unless it is short beside the
@@ -35,7 +35,7 @@ Index group_size(Index rows, Index k) {
 template <class T>
 POPGEOM_INLINE void add_slice(std::span<const Shortlists::Pair> pairs, const T* group, const T* all,
                               double* squared) {
-  constexpr Index kWidth = kSliceWidth<T>;
+  constexpr Index kWidth = kRescoreWidth<T>;
   for (std::size_t p = 0; p < pairs.size();) {
     const std::int32_t other = pairs[p].other;
     // A copy, which AVX-512 holds in registers.
@@ -82,7 +82,7 @@ template <class T, class Reader>
 std::vector<Matrix<double>> measure_pairs(const std::vector<Pairs>& pairs, Index rows_a_group,
                                           const Points& points, const Reader& read,
                                           const Job& job) {
-  Matrix<T> slice(points.rows(), kSliceWidth<T>);
+  Matrix<T> slice(points.rows(), kRescoreWidth<T>);
   std::vector<Matrix<double>> squared(pairs.size());
   for (Index col = 0; col < points.features(); col += slice.cols()) {
     const Index width = std::min(slice.cols(), points.features() - col);

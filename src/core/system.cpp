@@ -14,6 +14,7 @@
 #include <fstream>
 #include <iterator>
 #include <new>
+#include <sstream>
 #include <thread>
 #include <vector>
 

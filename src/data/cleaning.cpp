@@ -13,7 +13,7 @@ namespace popgeom {
 namespace {
 
 constexpr Index kMostValuesCopied = 32'000'000;
-constexpr Index kBlockWidth = 2048;
+constexpr Index kCleaningWidth = 2048;
 
 POPGEOM_VECTORISED Index count_missing(std::span<const double> values) {
   Index count = 0;
@@ -113,9 +113,9 @@ Population zscored(const Population& population, const Job& job) {
   }
   InnerProductsBuilder builder(rows);
   const std::vector<Index> all_rows = all_indices(rows);
-  Matrix<double> buffer(rows, kBlockWidth);
-  for (Index first_col = 0; first_col < cols; first_col += kBlockWidth) {
-    const auto block = buffer.view().col_range(0, std::min(kBlockWidth, cols - first_col));
+  Matrix<double> buffer(rows, kCleaningWidth);
+  for (Index first_col = 0; first_col < cols; first_col += kCleaningWidth) {
+    const auto block = buffer.view().col_range(0, std::min(kCleaningWidth, cols - first_col));
     job.parallel_ranges(rows, 16, [&](Index first, Index count) {
       population.read(std::span(all_rows).subspan(first, count), first_col,
                       block.row_range(first, count));

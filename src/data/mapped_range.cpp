@@ -24,12 +24,12 @@ struct MappedRange::Slot {
 namespace {
 
 std::atomic<MappedRange::Slot*> slots = nullptr;
-std::mutex mutex;
+std::mutex slots_mutex;
 
 }  // namespace
 
 MappedRange::MappedRange(std::uintptr_t address, std::size_t bytes) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(slots_mutex);
   slot_ = slots;
   while (slot_ != nullptr && slot_->end != 0) slot_ = slot_->next;
   if (slot_ == nullptr) slots = slot_ = new Slot{.next = slots};
@@ -77,7 +77,7 @@ void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
 }  // namespace
 
 void begin_catching_bus_errors() {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(slots_mutex);
   if (catchers++ > 0) return;
   struct sigaction action{};
   action.sa_sigaction = on_bus_error;
@@ -86,7 +86,7 @@ void begin_catching_bus_errors() {
 }
 
 void end_catching_bus_errors() {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(slots_mutex);
   if (--catchers == 0) sigaction(SIGBUS, &earlier_action, nullptr);
 }
 

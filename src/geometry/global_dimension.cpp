@@ -10,7 +10,7 @@
 namespace popgeom {
 namespace {
 
-constexpr Index kFeaturesAtOnce = 256;
+constexpr Index kFeatureBlock = 256;
 
 // Of a covariance: its trace squared, and the trace of its square.
 struct Traces {
@@ -34,7 +34,7 @@ double squared_variances(const Population& population, double total, const Job& 
   const std::vector<Index> rows = all_indices(population.rows());
   const std::vector<double> weights(rows.size(), 1 / n);
   std::vector<double> each(population.features());
-  job.parallel_ranges(population.features(), kFeaturesAtOnce, [&](Index first, Index count) {
+  job.parallel_ranges(population.features(), kFeatureBlock, [&](Index first, Index count) {
     Matrix<double> values(population.rows(), count);
     population.read(rows, first, values);
     subtract_mean(values, weights, job);

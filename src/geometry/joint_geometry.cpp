@@ -16,7 +16,7 @@
 namespace popgeom {
 namespace {
 
-constexpr Index kDrawsAtOnce = 8;
+constexpr Index kDrawBatch = 8;
 // Subsets of this many numbers differ little, and are costly.
 constexpr Index kLargeSubset = 100'000;
 
@@ -133,9 +133,9 @@ class Gathering {
     centres_.add(absolute_cosines(centres, centres, floor), class_of);
 
     std::vector<double> b(count), c(count);
-    for (Index first = 0; first < count; first += kDrawsAtOnce) {
+    for (Index first = 0; first < count; first += kDrawBatch) {
       std::vector<std::pair<Matrix<double>, Matrix<double>>> cosines(
-          std::min(kDrawsAtOnce, count - first));
+          std::min(kDrawBatch, count - first));
       job.parallel_for(std::ssize(cosines), [&](Index place) {
         const Index d = first + place;
         Matrix<double> axes =

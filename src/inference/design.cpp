@@ -11,7 +11,7 @@
 namespace popgeom {
 namespace {
 
-constexpr double kPlainly = 0.001;
+constexpr double kPlainLevel = 0.001;
 
 // The chance that labels in random order would repeat from one row to the next this often.
 double chance_of_repeats(const Classes& classes, std::span<const Index> rows, Index repeats) {
@@ -69,7 +69,7 @@ std::vector<Index> Design::find_blocks(const Classes& classes, const Blocks& blo
   }
   sorted_ = !blocks.independent && stretches == classes.count();
   if (blocks.independent || sorted_ ||
-      chance_of_repeats(classes, distinct_, std::ssize(distinct_) - stretches) >= kPlainly) {
+      chance_of_repeats(classes, distinct_, std::ssize(distinct_) - stretches) >= kPlainLevel) {
     return all_indices(classes.rows());
   }
   dependence_ = Dependence::kStretches;

@@ -11,7 +11,7 @@ namespace {
 // Sizes come from one list, so that different labs meet at the same ones.
 constexpr std::array<Index, 13> kUsualSamples{50, 40, 30, 25, 20, 15, 10, 8, 6, 5, 4, 3, 2};
 constexpr Index kEnoughSamples = 10;
-constexpr Index kManyClasses = 8;
+constexpr Index kSeveralClasses = 8;
 
 Index usual_samples(Index limit) {
   const auto found = std::ranges::find_if(kUsualSamples, [&](Index one) { return one <= limit; });
@@ -79,7 +79,7 @@ std::vector<bool> spoilers(std::span<const Size> sizes, Index most) {
   std::vector<bool> result;
   for (const Size size : sizes) {
     result.push_back((size.samples_per_class < enough && median.samples_per_class >= enough) ||
-                     (size.classes_per_draw == 2 && median.classes_per_draw >= kManyClasses));
+                     (size.classes_per_draw == 2 && median.classes_per_draw >= kSeveralClasses));
   }
   return result;
 }

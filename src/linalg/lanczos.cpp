@@ -11,10 +11,10 @@
 namespace popgeom {
 namespace {
 
-constexpr double kTolerance = 1e-12;  // Of the residual, as a share of the trace.
+constexpr double kResidualShare = 1e-12;  // Of the residual, as a share of the trace.
 constexpr Index kStepsBetweenChecks = 16;
 // Only eigenvalues too close for the data to tell apart need more, and any mix of those will do.
-constexpr Index kMaxSteps = 512;
+constexpr Index kLanczosSteps = 512;
 
 // Twice, since once leaves as much of the basis as cancelled.
 void remove_span(MatrixView<const double> basis, std::span<double> vector) {
@@ -28,7 +28,7 @@ void remove_span(MatrixView<const double> basis, std::span<double> vector) {
 // Finds pair `found` at right angles to the earlier ones. False if nothing is left but rounding.
 bool add_pair(const Job& job, MatrixView<const double> matrix, double noise, Index found,
               Eigenpairs& pairs) {
-  const Index most = std::min(kMaxSteps, matrix.rows - found);
+  const Index most = std::min(kLanczosSteps, matrix.rows - found);
   Matrix<double> basis(found + most + 1, matrix.rows);
   std::copy_n(pairs.vectors.data(), found * matrix.rows, basis.data());
   Random(0, "lanczos", found).fill_normal(basis.row(found));
@@ -65,7 +65,7 @@ Eigenpairs leading_eigenpairs(const Job& job, MatrixView<const double> matrix, I
   for (Index i = 0; i < matrix.rows; ++i) trace += matrix(i, i);
   for (Index found = 0; found < std::min(count, matrix.rows); ++found) {
     // A random start has little of the leading vector, and must not be taken for the end.
-    const double noise = kTolerance * trace / std::sqrt(static_cast<double>(matrix.rows));
+    const double noise = kResidualShare * trace / std::sqrt(static_cast<double>(matrix.rows));
     if (!add_pair(job, matrix, noise, found, pairs)) break;
   }
   return pairs;

@@ -12,7 +12,7 @@ namespace popgeom {
 namespace {
 
 constexpr int kHalfDecades = 10;
-constexpr double kRounding = 1e-11;  // Of the cross products' first size.
+constexpr double kCrossRounding = 1e-11;  // Of the cross products' first size.
 
 Matrix<double> product(const Job& job, Operand<double> a, Operand<double> b) {
   Matrix<double> result(a.rows(), b.cols());
@@ -79,7 +79,7 @@ Fit partial_least_squares(const RegressionData& data, Index components, const Jo
       unit_loadings(most, units);
   std::vector<double> component(data.train.rows);
   Index found = 0;
-  for (; found < most && max_abs(cross.values()) > kRounding; ++found) {
+  for (; found < most && max_abs(cross.values()) > kCrossRounding; ++found) {
     const auto rotation = rotations.row(found);
     std::ranges::copy(leading_direction(cross, job), rotation.begin());
     normalise(rotation);

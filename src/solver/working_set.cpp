@@ -10,7 +10,7 @@ namespace popgeom {
 namespace {
 constexpr Index kLeastSpare = 192;
 constexpr std::size_t kLeastGuess = 64;  // Fewer points are brought in as quickly one by one.
-constexpr double kTolerance = 1e-9;
+constexpr double kViolation = 1e-9;
 }  // namespace
 
 std::vector<Index> highest(std::span<const double> scores, Index count) {
@@ -66,7 +66,7 @@ ActiveSet::Solution solve_on_working_set(MatrixView<const double> directions,
       if (chosen_weights[k] > 0) scores[chosen[k]] = kInfinity;
     }
     const double worst = std::ranges::max(elsewhere);
-    const double tolerance = kTolerance * max_abs(b) + 1e-15 * sum(chosen_weights);
+    const double tolerance = kViolation * max_abs(b) + 1e-15 * sum(chosen_weights);
     // If the worst violators were let in and added nothing, their violation is rounding.
     if (worst <= tolerance || solution.value <= last_value * (1 + 1e-13)) {
       solution.strictly_feasible = solution.strictly_feasible && worst < -10 * tolerance;
