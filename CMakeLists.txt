@@ -34,7 +34,6 @@ if(POPGEOM_UNITY)
   include(cmake/unity.cmake)
 endif()
 add_library(popgeom_objects OBJECT ${sources})
-set_target_properties(popgeom_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(popgeom_objects PUBLIC include src)
 target_compile_options(popgeom_objects PRIVATE ${popgeom_warnings} -fopenmp-simd -fno-math-errno
   -fno-trapping-math)

@@ -5,9 +5,13 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
-# Like the bindings, nanobind itself only passes arguments on.
-nanobind_opt_size(nanobind-static)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${bindings})
+set_target_properties(_core nanobind-static PROPERTIES UNITY_BUILD ${POPGEOM_UNITY})
+if(NOT MSVC)
+  # These only pass arguments on.
+  target_compile_options(_core PRIVATE -Og)
+  target_compile_options(nanobind-static PRIVATE -Og)
+endif()
 target_link_libraries(_core PRIVATE popgeom_objects)
 target_compile_options(_core PRIVATE ${popgeom_warnings})
 target_compile_definitions(_core PRIVATE POPGEOM_VERSION="${PROJECT_VERSION}")

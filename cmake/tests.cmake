@@ -11,6 +11,7 @@ endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS tests/cpp/*.cpp)
 popgeom_program(popgeom_tests ${tests})
+set_target_properties(popgeom_tests PROPERTIES UNITY_BUILD ${POPGEOM_UNITY})
 # Optimising GoogleTest's macros takes longer than running the tests.
 target_compile_options(popgeom_tests PRIVATE -O0)
 target_link_libraries(popgeom_tests PRIVATE GTest::gtest_main)

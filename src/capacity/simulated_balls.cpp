@@ -16,7 +16,7 @@ namespace {
 // A margin within this of kappa does not count, which moves capacity by about a thousandth.
 constexpr double kMarginResolution = 1e-3;
 constexpr Index kRoundsKept = 2;
-constexpr Index kMaxRounds = 10'000;
+constexpr Index kMostRounds = 10'000;
 
 // Each ball is a centre and then its axes, with standard normal entries. Against a unit normal that
 // is the same as unit vectors against a normal of squared length N. Signs would change nothing.
@@ -57,7 +57,7 @@ bool balls_separable(const Balls& balls, Index features, std::uint64_t seed, con
     add_scaled(normal, 1, vectors.row(i));
   normalise(normal);
   std::vector<double> points;
-  for (Index round = 0; round < kMaxRounds; ++round) {
+  for (Index round = 0; round < kMostRounds; ++round) {
     job.checkpoint();
     if (add_support_points(balls, vectors, normal, points) > balls.kappa) return true;
     const MatrixView<double> hull{points.data(), std::ssize(points) / width, width, width};

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Index kOutputsPerFeature = 8;
 constexpr Index kTileRows = 8;
-constexpr Index kChunkWidth = 4104;  // Not a power of two, which would alias the tile's rows.
+constexpr Index kTileFeatures = 4104;  // Not a power of two, which would alias the tile's rows.
 
 // Twice the output's index, plus 1 for a minus sign.
 using Target = std::uint32_t;
@@ -64,10 +64,10 @@ Matrix<double> project(const Population& population, Index dimensions, std::uint
                  "use fewer dimensions");
   const std::vector<Index> all_rows = all_indices(rows);
   Matrix<double> sums((rows + kTileRows - 1) / kTileRows, dimensions * kTileRows, 0);
-  Matrix<double> chunk(sums.rows() * kTileRows, std::min(features, kChunkWidth), 0);
-  Matrix<Target> targets(std::min(kOutputsPerFeature, dimensions), kChunkWidth);
-  for (Index first_col = 0; first_col < features; first_col += kChunkWidth) {
-    const Index width = std::min(kChunkWidth, features - first_col);
+  Matrix<double> chunk(sums.rows() * kTileRows, std::min(features, kTileFeatures), 0);
+  Matrix<Target> targets(std::min(kOutputsPerFeature, dimensions), kTileFeatures);
+  for (Index first_col = 0; first_col < features; first_col += kTileFeatures) {
+    const Index width = std::min(kTileFeatures, features - first_col);
     draw_targets(Random(seed, "feature projection", first_col), dimensions, targets);
     job.parallel_ranges(rows, kTileRows, [&](Index first, Index count) {
       const auto tile = chunk.view().block(first, 0, kTileRows, width);

@@ -14,7 +14,7 @@
 namespace popgeom {
 namespace {
 
-constexpr Index kRowsAtOnce = 192;
+constexpr Index kRowBlock = 192;
 
 Matrix<double> covariance_factor(MatrixView<const double> points, std::span<const Index> members,
                                  std::span<double> centre, const Job& job) {
@@ -56,7 +56,7 @@ struct Moments {
       trace[c] = squared_norm(factors[c].values());
       std::ranges::copy(std::exchange(factors[c], {}).values(), stacked.row(starts[c]).data());
     }
-    const Index at_once = std::max<Index>(1, kRowsAtOnce * count / stacked.rows());
+    const Index at_once = std::max<Index>(1, kRowBlock * count / stacked.rows());
     const auto rows_of = [&](Index first, Index last) {
       return stacked.view().row_range(starts[first], starts[last] - starts[first]);
     };
