@@ -8,6 +8,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(POPGEOM_LIBRARY "Build the C++ library, on the system's BLAS" ON "NOT SKBUILD" OFF)
 option(POPGEOM_TESTS "Build the C++ tests, benchmarks and example" OFF)
 option(POPGEOM_DISPATCH "Also compile hot loops for AVX2 and AVX-512, chosen at run time" ON)
+option(POPGEOM_UNITY "Compile in a few batches: quick from scratch, but slow after an edit" ON)
 set(POPGEOM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -29,6 +30,9 @@ find_package(Threads REQUIRED)
 # Everything but the choice of BLAS, compiled once for the library and the Python module.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "linked_blas\\.cpp$")
+if(POPGEOM_UNITY)
+  include(cmake/unity.cmake)
+endif()
 add_library(popgeom_objects OBJECT ${sources})
 target_include_directories(popgeom_objects PUBLIC include src)
 target_compile_options(popgeom_objects PRIVATE ${popgeom_warnings} -fopenmp-simd -fno-math-errno
