@@ -13,9 +13,9 @@
 namespace popgeom {
 namespace {
 
-// Enough pairs of draws for an error of about 1%.
-constexpr Index kPairsInAll = 100;
-constexpr Index kMostPairs = 10;
+// Enough pairs of draws for an error of 1 or 2%.
+constexpr Index kPairsInAll = 105;
+constexpr Index kMostPairs = 11;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ PermutationTest permutation_test(const Population& population, const Classes& cl
   classes.require_rows(population.rows());
   const Population read = population.condensed(job.part(0.1));
   const Design design(classes, options.blocks, survey_rows(read, classes, job).original);
-  const Index pairs = std::clamp<Index>(kPairsInAll / classes.count(), 1, kMostPairs);
+  const Index pairs = std::min((kPairsInAll - 1) / classes.count() + 1, kMostPairs);
   const Index count = options.permutations + 1;
   std::vector<double> statistics(count);
   job.parallel_for(count, [&](Index k) {

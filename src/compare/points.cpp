@@ -7,6 +7,7 @@
 #include "compare/squared_distance.hpp"
 #include "core/check.hpp"
 #include "core/random.hpp"
+#include "linalg/blas.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/vectors.hpp"
 #include "stats/correlation.hpp"
@@ -20,25 +21,29 @@ constexpr double kShortest = 1 / kMaxMagnitude;
 constexpr double kProductRounding = 1e-12;
 constexpr double kMeanRounding = 1e-15;
 
-// Rows with the same inner products, from a Cholesky factor of those of the reference point and of
-// the rows less that point.
+// Rows with the same inner products, from a Cholesky factor of those of the rows less the reference
+// point. That point comes last, since rounded products can put it just outside what is possible.
 Population coordinates(const Population& population, const Job& job) {
   const InnerProducts products = population.inner_products(job.part(0));
   const Index rows = population.rows();
-  Matrix<double> factor(rows + 1, rows + 1, 0);
-  factor(0, 0) = products.offset_squared_norm;
+  Matrix<double> points(rows, rows + 1, 0);
+  const auto factor = points.view().col_range(0, rows);
   for (Index i = 0; i < rows; ++i) {
-    factor(i + 1, 0) = products.offset[i];
-    std::copy_n(products.gram.row(i).data(), i + 1, &factor(i + 1, 1));
+    std::copy_n(products.gram.row(i).data(), i + 1, factor.row(i).data());
+    factor(i, i) = factor(i, i) * (1 + kProductRounding) + 1e-300;
   }
-  for (Index i = 0; i <= rows; ++i) factor(i, i) = factor(i, i) * (1 + kProductRounding) + 1e-300;
   require(cholesky(job, factor), "the inner products are damaged: no rows could have them");
+  std::vector<double> reference = products.offset;
+  divide_right({reference.data(), 1, rows, rows}, transposed(factor));
+  reference.push_back(
+      std::sqrt(std::max(0.0, products.offset_squared_norm - squared_norm(reference))));
   for (Index i = 0; i < rows; ++i) {
-    factor(i + 1, 0) += factor(0, 0);
-    const auto row = factor.row(i + 1);
-    if (squared_norm(row) <= 4 * kProductRounding * products.gram(i, i)) std::ranges::fill(row, 0);
+    add_scaled(points.row(i), 1, reference);
+    const double length =
+        products.gram(i, i) + 2 * products.offset[i] + products.offset_squared_norm;
+    if (length <= 4 * kProductRounding * products.gram(i, i)) std::ranges::fill(points.row(i), 0);
   }
-  return Population(Matrix<double>(factor.view().row_range(1, rows)));
+  return Population(std::move(points));
 }
 
 // Summed about the first row, so that an offset costs no precision.

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "compare/points.hpp"
-#include "compare/tile_kernel.hpp"
+#include "linalg/integer_rows.hpp"
 
 namespace popgeom {
-
-// Features are rounded in chunks, each row's with a step of its own, as fine as lets the product of
-// two chunks fit an int32.
-inline constexpr Index kChunkWidth = 256;
 
 class Quantised {
  public:
@@ -20,14 +16,8 @@ class Quantised {
 
   // Replaces those held with the features from `first_col` on. Every feature is loaded once.
   void load(Index first_col, const Job& job);
-  Index chunks() const { return (width_ + kChunkWidth - 1) / kChunkWidth; }
-  Index pairs(Index chunk) const {
-    return (std::min(kChunkWidth, width_ - chunk * kChunkWidth) + 1) / 2;
-  }
   // Rows past the last, up to a whole patch, are zero.
-  PackedRows rows(Index first_row, Index chunk) const {
-    return {values_.data() + place(first_row, chunk), &steps_(chunk, first_row)};
-  }
+  const IntegerRows& integers() const { return integers_; }
 
   // These two hold once the last feature is loaded.
   const float* norms(Index first_row) const { return &norms_[first_row]; }
@@ -36,7 +26,6 @@ class Quantised {
   float limit(Index row, float kth) const;
 
  private:
-  Index place(Index row, Index chunk) const;
   void load_panel(Index first_row, Index first_col, std::span<const double> middle);
 
   const Points& points_;
@@ -44,11 +33,8 @@ class Quantised {
   Index first_pilot_;
   Index padded_rows_;
   Index capacity_;
-  Index width_ = 0;
-  Matrix<std::int16_t> values_;
-  Matrix<float> steps_;
-  std::vector<double> squared_lengths_;  // Of the rounded points.
-  std::vector<double> squared_errors_;
+  IntegerRows integers_;
+  std::vector<RoundedRow> rounded_;
   std::vector<float> norms_;
   double longest_ = 0;
   double relative_error_ = 0;

@@ -70,23 +70,9 @@ class Screen {
     return {index, index * kTileSide, std::min(kTileSide, points_.rows() - index * kTileSide)};
   }
 
-  // On the diagonal, only the patches that reach below it.
   void multiply(Block left, Block right, bool add, float* products, const Job& job) const {
-    for (Index chunk = 0; chunk < quantised_.chunks(); ++chunk) {
-      const Index pairs = quantised_.pairs(chunk);
-      for (Index j = 0; j < right.size; j += kPatchCols) {
-        const PackedRows columns = quantised_.rows(right.first + j, chunk);
-        for (Index i = left.index == right.index ? j : 0; i < left.size; i += kPatchRows) {
-          // The next patch's columns arrive meanwhile.
-          for (Index line = 0; line < 8; ++line) {
-            __builtin_prefetch(columns.values + (3 * pairs + i + line) * kPanelStep, 0, 2);
-          }
-          kernel_.multiply(quantised_.rows(left.first + i, chunk), columns, pairs, add || chunk > 0,
-                           products + i * kTileSide + j);
-        }
-      }
-      if (chunk % 16 == 15) job.checkpoint();
-    }
+    quantised_.integers().multiply(kernel_, {left.first, left.size}, {right.first, right.size}, add,
+                                   products, job);
   }
 
   // Without a guess, a row takes in many times k candidates before its limit has come down. The

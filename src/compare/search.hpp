@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/points.hpp"
-#include "compare/tile_kernel.hpp"
+#include "linalg/tile_kernel.hpp"
 
 namespace popgeom {
 

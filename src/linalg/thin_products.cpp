@@ -12,12 +12,17 @@ namespace popgeom {
 namespace {
 
 // Past these, BLAS's copy pays for itself.
-constexpr Index kMostFewRows = 96;
+constexpr Index kMostColumns = 128;
 constexpr Index kMostRowsForProducts = 96;
 
-constexpr Index kLine = 16;  // Floats in a cache line.
-constexpr Index kLargeRows = 6;
-constexpr Index kRowsOfTask = 16 * kLargeRows;
+constexpr Index kPatchHeight = 6;
+constexpr Index kRowsOfTask = 8 * kPatchHeight;
+
+struct ThinProduct {
+  MatrixView<const float> a, b;
+  MatrixView<float> c;
+  float alpha, beta;
+};
 
 // Rows past the last repeat it, and their sums are dropped.
 template <Index kCount, class T>
@@ -27,40 +32,37 @@ POPGEOM_INLINE std::array<const T*, kCount> rows_from(MatrixView<const T> matrix
   return rows;
 }
 
-// `columns` holds the few rows side by side, and `out` is theirs from `first_few` on.
 template <Index kWidth>
-POPGEOM_INLINE void multiply_patch(MatrixView<const float> columns, Index first_few,
-                                   MatrixView<const float> large, Index first,
-                                   MatrixView<float> out) {
-  const auto rows = rows_from<kLargeRows>(large, first);
-  const float* side = &columns(0, first_few);
-  float sums[kLargeRows][kWidth] = {};
-  for (Index k = 0; k < large.cols; ++k, side += columns.stride) {
+POPGEOM_INLINE void multiply_patch(const ThinProduct& product, Index first_row, Index first_col) {
+  const auto [a, b, c, alpha, beta] = product;
+  const auto rows = rows_from<kPatchHeight>(a, first_row);
+  const float* side = &b(0, first_col);
+  float sums[kPatchHeight][kWidth] = {};
+  for (Index k = 0; k < a.cols; ++k, side += b.stride) {
 #pragma GCC unroll 6
-    for (Index r = 0; r < kLargeRows; ++r) {
+    for (Index r = 0; r < kPatchHeight; ++r) {
       const float value = rows[r][k];
 #pragma omp simd
       for (Index j = 0; j < kWidth; ++j) sums[r][j] += value * side[j];
     }
   }
-  float found[kLargeRows][kWidth];
+  float found[kPatchHeight][kWidth];
   std::memcpy(found, sums, sizeof(sums));  // Or the sums would be kept in memory throughout.
-  for (Index j = 0; j < std::min(kWidth, out.rows - first_few); ++j) {
-    for (Index r = 0; r < std::min(kLargeRows, large.rows - first); ++r) {
-      out(first_few + j, first + r) = found[r][j];
-    }
+  for (Index r = 0; r < std::min(kPatchHeight, a.rows - first_row); ++r) {
+    float* out = &c(first_row + r, first_col);
+#pragma omp simd
+    for (Index j = 0; j < kWidth; ++j)
+      out[j] = alpha * found[r][j] + (beta == 0 ? 0 : beta * out[j]);
   }
 }
 
-POPGEOM_VECTORISED void multiply_strip(MatrixView<const float> columns,
-                                       MatrixView<const float> large, MatrixView<float> out,
-                                       bool wide) {
-  for (Index first = 0; first < large.rows; first += kLargeRows) {
+POPGEOM_VECTORISED void multiply_strip(const ThinProduct& product, bool wide) {
+  for (Index i = 0; i < product.c.rows; i += kPatchHeight) {
     Index j = 0;
-    for (; wide && j + 2 * kLine <= columns.cols; j += 2 * kLine) {
-      multiply_patch<2 * kLine>(columns, j, large, first, out);
+    for (; wide && j + 2 * kFloatsInLine <= product.c.cols; j += 2 * kFloatsInLine) {
+      multiply_patch<2 * kFloatsInLine>(product, i, j);
     }
-    for (; j < columns.cols; j += kLine) multiply_patch<kLine>(columns, j, large, first, out);
+    for (; j < product.c.cols; j += kFloatsInLine) multiply_patch<kFloatsInLine>(product, i, j);
   }
 }
 
@@ -111,17 +113,13 @@ VectorWidth vector_width() {
   return VectorWidth::kNarrow;
 }
 
-void multiply_few(const Job& job, MatrixView<const float> few, MatrixView<const float> large,
-                  MatrixView<float> out, VectorWidth width) {
-  if (width == VectorWidth::kNarrow || few.rows > kMostFewRows) {
-    return multiply(job, few, transposed(large), out);
+void multiply_thin(const Job& job, MatrixView<const float> a, MatrixView<const float> b,
+                   MatrixView<float> c, float alpha, float beta, VectorWidth width) {
+  if (width == VectorWidth::kNarrow || b.cols > kMostColumns) {
+    return multiply(job, a, b, c, alpha, beta);
   }
-  Matrix<float> columns(few.cols, (few.rows + kLine - 1) / kLine * kLine, 0);
-  for (Index k = 0; k < few.cols; ++k) {
-    for (Index j = 0; j < few.rows; ++j) columns(k, j) = few(j, k);
-  }
-  job.parallel_ranges(large.rows, kRowsOfTask, [&](Index first, Index count) {
-    multiply_strip(columns, large.row_range(first, count), out.col_range(first, count),
+  job.parallel_ranges(a.rows, kRowsOfTask, [&](Index first, Index count) {
+    multiply_strip({a.row_range(first, count), b, c.row_range(first, count), alpha, beta},
                    width == VectorWidth::kAvx512);
   });
 }

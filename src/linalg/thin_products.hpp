@@ -10,9 +10,11 @@ namespace popgeom {
 enum class VectorWidth { kNarrow, kAvx2, kAvx512 };
 VectorWidth vector_width();
 
-// out = few large', for a few dozen rows at most.
-void multiply_few(const Job& job, MatrixView<const float> few, MatrixView<const float> large,
-                  MatrixView<float> out, VectorWidth width = vector_width());
+// c = alpha a b + beta c, where b has a few dozen columns at most, in whole cache lines.
+inline constexpr Index kFloatsInLine = 16;
+void multiply_thin(const Job& job, MatrixView<const float> a, MatrixView<const float> b,
+                   MatrixView<float> c, float alpha = 1, float beta = 0,
+                   VectorWidth width = vector_width());
 
 // Adds the products of `rows` to the lower triangle of `sums`, on the calling thread.
 void add_row_products(MatrixView<const double> rows, MatrixView<double> sums,

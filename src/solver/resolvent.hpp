@@ -17,12 +17,16 @@ class Resolvent {
   const Matrix<float>* row_products() const { return tall_ ? nullptr : &gram_; }
 
  private:
+  void solve(MatrixView<const float> in, MatrixView<float> out, const Job& job) const;
+
   // With many more rows than columns, the Woodbury identity needs only the smaller Gram matrix.
   bool tall_;
   float rho_ = 0;
   Matrix<float> rows_;
   Matrix<float> gram_;
-  Matrix<float> inverse_;
+  // G + rho I is L D L', where L has identities on its diagonal and D is block diagonal. This holds
+  // L below the diagonal blocks, L' above them, and the inverse of D in them.
+  Matrix<float> factors_;
 };
 
 }  // namespace popgeom

@@ -1,5 +1,5 @@
 // Compilers do not find the instructions that multiply and add pairs of int16, hence intrinsics.
-#include "compare/tile_kernel.hpp"
+#include "linalg/tile_kernel.hpp"
 
 #include <bit>
 #include <cstring>
@@ -164,13 +164,13 @@ std::vector<TileKernel> tile_kernels() {
   std::vector<TileKernel> kernels;
 #ifdef POPGEOM_X86_KERNELS
   if (__builtin_cpu_supports("avx512vnni")) {
-    kernels.push_back({"AVX-512 VNNI", multiply_avx512, select_avx512});
+    kernels.push_back({"AVX-512 VNNI", true, multiply_avx512, select_avx512});
   }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    kernels.push_back({"AVX2", multiply_avx2, select_avx2});
+    kernels.push_back({"AVX2", true, multiply_avx2, select_avx2});
   }
 #endif
-  kernels.push_back({"portable", multiply_portable, select_portable});
+  kernels.push_back({"portable", false, multiply_portable, select_portable});
   return kernels;
 }
 

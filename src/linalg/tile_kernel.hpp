@@ -1,4 +1,5 @@
-// The inner loops of screening, for each instruction set. Their integer products are the same.
+// The inner loops over rows that were rounded to int16, for each instruction set. Their integer
+// products are the same.
 #pragma once
 
 #include <cstdint>
@@ -34,6 +35,7 @@ inline float screened_distance(float norm, float other_norm, float product) {
 
 struct TileKernel {
   const char* name;
+  bool beats_blas;  // In float64.
   // Adds a patch of products to `out`, whose rows are kTileSide apart, or replaces it.
   void (*multiply)(PackedRows left, PackedRows right, Index pairs, bool add, float* out);
   // Writes first_place + j for each j below `count` at which one row's screened distance is within
