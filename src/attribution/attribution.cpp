@@ -9,6 +9,7 @@
 #include "inference/influence.hpp"
 #include "inference/joint_run.hpp"
 #include "inference/settled.hpp"
+#include "linalg/converted.hpp"
 
 namespace popgeom {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 constexpr Index kLeastAppearances = 4;
 constexpr double kBytesOfUnit = 512;
 constexpr Index kLargeRank = 200;
+constexpr Index kDrawsScoredAtOnce = 128;
 constexpr double kLossesAtUnitPrecision = 4;
 
 // Draws by points: what F would lose if each were left out of the data. A class that is drawn whole
@@ -88,7 +90,6 @@ void add(const Solved& solved, const Measured& data, Effects& effects, const Job
     class_of[solved.frame.class_of[i]] = classes.of(solved.rows[i]);
   }
   effects.classes.add(class_parts(solved, job), pooled, [&](Index c) { return class_of[c]; });
-  if (effects.units) effects.units->add(solved, job);
 }
 
 // In a large frame a draw's losses cost as much as solving it, so only the first draws get them.
@@ -102,11 +103,25 @@ CapacityResult watch_whole(const Measured& data, const AttributionOptions& optio
                            Effects& effects, const Job& job) {
   const auto held = frame_for(data.read.population, data.read.classes, data.frame, job);
   Frame& frame = *held;
+  // The units' scores read all the features again, so they wait for many draws.
+  JointDraws waiting;
+  const auto score_waiting = [&] {
+    if (waiting.targets.rows() > 0)
+      effects.units->add({frame, *frame.cone, waiting, frame.rows}, job);
+    waiting = {};
+  };
   const auto see = [&](const Cone& cone, JointDraws& draws) {
     add({frame, cone, draws, frame.rows}, data, effects, job);
+    if (!effects.units) return;
+    waiting.targets = stacked(waiting.targets, draws.targets);
+    waiting.signs = stacked(waiting.signs, draws.signs);
+    waiting.projections.weights = stacked(waiting.projections.weights, draws.projections.weights);
+    if (waiting.targets.rows() >= kDrawsScoredAtOnce) score_waiting();
   };
-  return capacity_of(frame, {options.seed, options.precision}, job,
-                     {see, draws_with_losses(frame, options.precision)});
+  CapacityResult result = capacity_of(frame, {options.seed, options.precision}, job,
+                                      {see, draws_with_losses(frame, options.precision)});
+  score_waiting();
+  return result;
 }
 
 CapacityResult watch_subsets(const Measured& data, const AttributionOptions& options,
@@ -121,7 +136,9 @@ CapacityResult watch_subsets(const Measured& data, const AttributionOptions& opt
                  const JointDraws& draws) {
     std::vector<Index> rows = frame.rows;
     for (Index& row : rows) row = subset.rows[row];
-    add({frame, cone, draws, rows, batch}, data, batches[batch], job);
+    const Solved solved{frame, cone, draws, rows, batch};
+    add(solved, data, batches[batch], job);
+    if (auto& units = batches[batch].units) units->add(solved, job);
   };
   CapacityResult result = run_joint(data.read.population, classes, task, job).result;
   for (const Effects& batch : batches) {

@@ -1,16 +1,20 @@
 // With p the projection and v the residual, both among the features, the derivative is 2 p_j v_j.
 #include "attribution/unit_effects.hpp"
 
-#include "geometry/anchors.hpp"
+#include "core/vectorise.hpp"
 #include "inference/uncertain.hpp"
 #include "linalg/cholesky.hpp"
+#include "linalg/converted.hpp"
 #include "linalg/products.hpp"
 
 namespace popgeom {
 namespace {
 
 constexpr Index kSignPatterns = 24;
-constexpr Index kFeaturesAtOnce = 256;
+constexpr Index kFeaturesAtOnce = 496;
+// Float32 then leaves five digits of each draw's effects.
+constexpr Index kFeaturesForFloat32 = 1024;
+constexpr double kMostCancellingInFloat32 = 100;
 // The other rows make good part of a row's first-order effect. On planted data about this much of
 // it was left.
 constexpr double kLeftAfterOthersAdapt = 0.65;
@@ -94,7 +98,54 @@ Share share_of(const Solved& solved, Index half) {
   return half == 0 ? Share{0, draws / 2} : Share{draws / 2, draws - draws / 2};
 }
 
+// Writes the second of `rows` less the first, times `factor`, and adds its share to an anchor.
+template <class T>
+POPGEOM_VECTORISED void take_row(const Matrix<double>& rows, double factor, double share,
+                                 std::span<T> out, std::span<T> anchor) {
+  const double* start = rows.data();
+  const double* row = &rows(1, 0);
+#pragma omp simd
+  for (std::size_t j = 0; j < out.size(); ++j) {
+    out[j] = static_cast<T>((row[j] - start[j]) * factor);
+    anchor[j] += static_cast<T>(share) * out[j];
+  }
+}
+
+template <class T>
+POPGEOM_VECTORISED void weigh_by_distance(std::span<T> moves, const T* row, const T* anchor) {
+#pragma omp simd
+  for (std::size_t j = 0; j < moves.size(); ++j) moves[j] *= row[j] - anchor[j];
+}
+
 }  // namespace
+
+// The weights on the rows that make each draw's projection among the features, and below them those
+// that make its residual. Each sums to zero, so the rows need not be centred.
+struct UnitEffects::Mixtures {
+  Mixtures(const Solved& solved, Index features, const Job& job)
+      : unit(max_abs(solved.cone.lengths())) {
+    Matrix<double> pulls = signed_weights(solved.draws);
+    Matrix<double> residuals = residuals_of(solved.cone, solved.draws, job);
+    rescale(solved.draws.targets, pulls, residuals);
+    // A frame of full rank has the features themselves as its axes.
+    if (residuals.cols() == features) {
+      weights = std::move(pulls);
+      normals = std::move(residuals);
+    } else {
+      weights = stacked(pulls, weights_that_make(residuals, solved.cone, job));
+    }
+    scale(weights.values(), unit);
+    for (Index k = 0; k < weights.rows(); ++k)
+      add_scaled(weights.row(k), -sum(weights.row(k)), solved.frame.weights);
+    cancelling =
+        std::sqrt(squared_norm(weights.values()) / squared_norm(solved.draws.targets.values()));
+  }
+
+  double unit;  // Of the rows, whatever their scale.
+  Matrix<double> weights;
+  Matrix<double> normals;  // The residuals, where they need no weights.
+  double cancelling = 0;   // How much larger the terms are than their sums.
+};
 
 UnitEffects::UnitEffects(const Population& features, std::span<const Index> group_of,
                          std::span<const std::uint64_t> row_bits)
@@ -106,36 +157,40 @@ UnitEffects::UnitEffects(const Population& features, std::span<const Index> grou
   sketches_.fill(Matrix<double>(kSignPatterns, features.features(), 0.0));
 }
 
-void UnitEffects::add(const Solved& solved, const Job& job) {
+// Products are taken in T.
+template <class T>
+void UnitEffects::add_strips(const Solved& solved, const Mixtures& mixtures, const Job& job) {
   const Index draws = solved.draws.targets.rows();
   const Index points = std::ssize(solved.rows);
   const Index features = features_.features();
-  Matrix<double> pulls = signed_weights(solved.draws);
-  Matrix<double> residuals = residuals_of(solved.cone, solved.draws, job);
-  rescale(solved.draws.targets, pulls, residuals);
-  // A frame of full rank has the features themselves as its axes.
-  const bool axes_are_features = residuals.cols() == features;
-  const Matrix<double> makers =
-      axes_are_features ? Matrix<double>() : weights_that_make(residuals, solved.cone, job);
-  const Matrix<double> signs = centred_signs(solved, row_bits_);
+  const Frame& frame = solved.frame;
+  const Matrix<T> weights = converted<T>(mixtures.weights);
+  const auto pulls = weights.view().row_range(0, draws);
+  const Matrix<T> signs = converted<T>(centred_signs(solved, row_bits_));
   const std::vector<double> anchor_weights = mean_anchor_weights(solved);
   const Index strips = (features - 1) / kFeaturesAtOnce + 1;
   Matrix<double> group_sums(strips, draws * groups_, 0.0);
   job.parallel_for(strips, [&](Index strip) {
     const Index first = strip * kFeaturesAtOnce;
     const Index width = std::min(kFeaturesAtOnce, features - first);
-    Matrix<double> values(points, width);
-    features_.read(solved.rows, first, values);
-    subtract_mean(values, solved.frame.weights, job);
-    Matrix<double> normals(draws, width);
-    if (axes_are_features) {
-      normals = Matrix<double>(residuals.view().col_range(first, width));
-    } else {
-      gemm(makers, values, normals);
+    Matrix<T> values(points, width);
+    Matrix<T> anchors(frame.classes, width, 0);
+    Matrix<double> rows(2, width);
+    features_.read(solved.rows.first(1), first, rows.view().row_range(0, 1));
+    for (Index i = 0; i < points; ++i) {
+      features_.read(solved.rows.subspan(i, 1), first, rows.view().row_range(1, 1));
+      take_row(rows, 1 / mixtures.unit, anchor_weights[i], values.row(i),
+               anchors.row(frame.class_of[i]));
+    }
+    Matrix<T> mixed(2 * draws, width);
+    gemm(weights, values, mixed.view().row_range(0, weights.rows()));
+    const auto normals = mixed.view().row_range(draws, draws);
+    for (Index d = 0; d < mixtures.normals.rows(); ++d) {
+      std::ranges::copy(mixtures.normals.row(d).subspan(first, width), normals.row(d).begin());
     }
     Matrix<double> effects(draws, width);
-    gemm(pulls, values, effects, 2);
-    for (Index k = 0; k < effects.size(); ++k) effects.data()[k] *= normals.data()[k];
+    for (Index k = 0; k < effects.size(); ++k)
+      effects.data()[k] = 2 * mixed.data()[k] * normals.data[k];
     tally_.add(effects, solved.batch.has_value(), [&](Index j) { return first + j; });
     for (Index d = 0; groups_ > 0 && d < draws; ++d) {
       for (Index j = 0; j < width; ++j)
@@ -144,24 +199,35 @@ void UnitEffects::add(const Solved& solved, const Job& job) {
 
     // A row moves both factors of p_j v_j alike, by its weight times its distance from its class's
     // anchor, since the other rows take over its weight.
-    const Matrix<double> anchors = anchors_of(solved.frame, anchor_weights, values);
-    for (Index i = 0; i < points; ++i)
-      add_scaled(values.row(i), -1, anchors.row(solved.frame.class_of[i]));
-    Matrix<double> moves(points, width);
+    Matrix<T> moves(points, width);
+    Matrix<T> sketch(kSignPatterns, width);
     for (const Index half : {0, 1}) {
       const auto [start, count] = share_of(solved, half);
       if (count == 0) continue;
-      gemm(transposed(pulls.view().row_range(start, count)), normals.view().row_range(start, count),
-           moves, 4 * kLeftAfterOthersAdapt);
-      for (Index k = 0; k < moves.size(); ++k) moves.data()[k] *= values.data()[k];
-      gemm(signs, moves, sketches_.at(half).view().col_range(first, width), 1, 1);
+      gemm(transposed(pulls.row_range(start, count)), normals.row_range(start, count), moves);
+      for (Index i = 0; i < points; ++i)
+        weigh_by_distance(moves.row(i), &values(i, 0), &anchors(frame.class_of[i], 0));
+      gemm(signs, moves, sketch, static_cast<T>(4 * kLeftAfterOthersAdapt));
+      for (Index k = 0; k < kSignPatterns; ++k) {
+        for (Index j = 0; j < width; ++j) sketches_.at(half)(k, first + j) += sketch(k, j);
+      }
     }
   });
-  for (const Index half : {0, 1}) draws_.at(half) += share_of(solved, half).count;
   for (Index strip = 1; strip < strips; ++strip)
     add_scaled(group_sums.row(0), 1, group_sums.row(strip));
   tally_.add({group_sums.data(), draws, groups_, groups_}, solved.batch.has_value(),
              [&](Index group) { return features + group; });
+}
+
+void UnitEffects::add(const Solved& solved, const Job& job) {
+  const Mixtures mixtures(solved, features_.features(), job);
+  if (features_.features() >= kFeaturesForFloat32 &&
+      mixtures.cancelling <= kMostCancellingInFloat32) {
+    add_strips<float>(solved, mixtures, job);
+  } else {
+    add_strips<double>(solved, mixtures, job);
+  }
+  for (const Index half : {0, 1}) draws_.at(half) += share_of(solved, half).count;
 }
 
 void UnitEffects::add(const UnitEffects& other) {

@@ -35,6 +35,10 @@ class UnitEffects {
   std::vector<Mean> means() const;
 
  private:
+  struct Mixtures;
+  template <class T>
+  void add_strips(const Solved& solved, const Mixtures& mixtures, const Job& job);
+
   const Population& features_;
   std::span<const Index> group_of_;
   std::span<const std::uint64_t> row_bits_;

@@ -8,6 +8,7 @@
 #include "core/check.hpp"
 #include "core/random.hpp"
 #include "core/vectorise.hpp"
+#include "linalg/converted.hpp"
 #include "linalg/minimise.hpp"
 #include "linalg/products.hpp"
 #include "linalg/vectors.hpp"
@@ -156,8 +157,8 @@ class Cost {
   Cost(const Centres& centres, Index rank, const Job& job)
       : centres_(centres),
         job_(job),
-        points_(converted(centres.points)),
-        cosines_(converted(centres.cosines)),
+        points_(converted<T>(centres.points)),
+        cosines_(converted<T>(centres.cosines)),
         basis_(points_.cols(), rank),
         gradient_(points_.cols(), rank),
         scratch_(points_.cols(), rank),
@@ -209,12 +210,6 @@ class Cost {
   }
 
  private:
-  static Matrix<T> converted(const Matrix<double>& matrix) {
-    Matrix<T> result(matrix.rows(), matrix.cols());
-    std::ranges::copy(matrix.values(), result.data());
-    return result;
-  }
-
   // Multiplies each value by its weight and by `factor`, and returns the weighted sum of squares.
   POPGEOM_VECTORISED static T weigh(std::span<T> row, std::span<const T> weights, T factor) {
     T* values = row.data();

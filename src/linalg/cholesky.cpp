@@ -1,10 +1,12 @@
 // Blocked by panels: LAPACK on the diagonal block, and threads across the rows below it.
 #include "linalg/cholesky.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "core/random.hpp"
 #include "linalg/products.hpp"
+#include "linalg/thin_products.hpp"
 #include "linalg/vectors.hpp"
 
 namespace popgeom {
@@ -175,12 +177,36 @@ class Pivoting {
 bool cholesky(const Job& job, MatrixView<double> matrix) { return cholesky_of(job, matrix); }
 bool cholesky(const Job& job, MatrixView<float> matrix) { return cholesky_of(job, matrix); }
 
+// It holds the squared lengths of the columns of the factor's inverse. Those are found a few at a
+// time and by products alone, which run several times as fast as BLAS's divisions.
 std::vector<double> inverse_diagonal(const Job& job, MatrixView<const float> factor) {
-  const Matrix<float> upper = transposed_inverse(job, factor);
-  std::vector<double> diagonal(factor.rows);
-  for (Index i = 0; i < factor.rows; ++i) {
-    for (const float value : upper.row(i).subspan(i)) diagonal[i] += value * value;
-  }
+  constexpr Index kStep = 2 * kFloatsInLine;
+  const Index n = factor.rows;
+  Matrix<float> inverses(n, kStep, 0);  // Of the diagonal blocks.
+  job.parallel_ranges(n, kStep, [&](Index first, Index count) {
+    for (Index i = 0; i < count; ++i) inverses(first + i, i) = 1;
+    divide_right(inverses.view().block(first, 0, count, count),
+                 factor.block(first, first, count, count));
+  });
+  std::vector<double> diagonal(n);
+  job.parallel_ranges(n, kStep, [&](Index first, Index count) {
+    Matrix<float> columns(n - first, kStep);
+    Matrix<float> pushed(kStep, kStep);
+    std::copy_n(&inverses(first, 0), count * kStep, columns.data());
+    for (Index row = first + kStep; row < n; row += kStep) {
+      const Index height = std::min(kStep, n - row);
+      const auto own = pushed.view().row_range(0, height);
+      multiply_thin(job, factor.block(row, first, height, row - first),
+                    columns.view().row_range(0, row - first), own);
+      multiply_thin(job, inverses.view().block(row, 0, height, height), own,
+                    columns.view().row_range(row - first, height), -1);
+    }
+    std::array<float, kStep> squares{};
+    for (Index i = 0; i < columns.rows(); ++i) {
+      for (Index j = 0; j < kStep; ++j) squares[j] += columns(i, j) * columns(i, j);
+    }
+    std::copy_n(squares.begin(), count, &diagonal[first]);
+  });
   return diagonal;
 }
 
