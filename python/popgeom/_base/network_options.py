@@ -1,8 +1,9 @@
 """The options of `popgeom.nets`, which are listed here so that flags need no PyTorch."""
 
+from functools import partial
 from pathlib import Path
 
-from popgeom._base.options import Option, Options
+from popgeom._base.options import Option, Options, documented
 
 DEVICE: Options = {
     "device": Option(
@@ -189,3 +190,6 @@ GLOSSARY: Options = {
     **PRESENTING,
     **SAMPLING,
 }
+
+# `documented`, for a function whose parameters may be among these.
+glossed = partial(documented, glossary=GLOSSARY)

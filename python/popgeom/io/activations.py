@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from popgeom._base.arrays import BFLOAT16, as_indices, as_matrix, borrow
 from popgeom._base.files import PathLike
 from popgeom._base.label_sets import LabelSets, as_label_set, choose_set, labelled_rows
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 from popgeom._base.population import Population
 from popgeom._base.text import table
 
@@ -138,7 +137,7 @@ class Activations(Mapping[str, Population]):
         """The condition or pooling of each layer, if several were extracted."""
         return {n: layer["group"] for n, (_, layer) in self._layers.items() if layer.get("group")}
 
-    @documented(name="The layer.")
+    @glossed(name="The layer.")
     def shape(self, name: str) -> tuple[int, int]:
         """The size of a layer, without reading it.
 
@@ -153,7 +152,7 @@ class Activations(Mapping[str, Population]):
         """
         return len(self.rows), self._place_and_entry(name)[1]["features"]
 
-    @documented(name="The layer.")
+    @glossed(name="The layer.")
     def is_gram(self, name: str) -> bool:
         """Whether only the products between stimuli were stored for a layer.
 
@@ -168,7 +167,7 @@ class Activations(Mapping[str, Population]):
         """
         return bool(self._place_and_entry(name)[1]["gram"])
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def by(self, label: str | None = None) -> Self:
         """The rows that have a label in one set, with that set as their `labels`.
 
@@ -186,7 +185,7 @@ class Activations(Mapping[str, Population]):
         view.label = name
         return view
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def subset(self, rows: Any) -> Self:
         """Some of the stimuli, in every layer.
 
@@ -205,7 +204,7 @@ class Activations(Mapping[str, Population]):
         view.label_sets = {name: values[indices] for name, values in self.label_sets.items()}
         return view
 
-    @documented(name="The layer.")
+    @glossed(name="The layer.")
     def features(self, name: str) -> NDArray[Any]:
         """A layer's activations as an array.
 

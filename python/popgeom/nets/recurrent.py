@@ -9,8 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from popgeom._base.label_sets import choose_set, labelled_rows
 from popgeom._base.labels import Label
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from .devices import torch_threads
 from .extraction.running import seeded
@@ -62,8 +61,7 @@ class Listener(nn.Module):
         return logits
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     sounds="Whole recordings, with labels.",
     epochs="How many times to go through the recordings.",
     units="The size of the recurrent layer.",

@@ -5,8 +5,7 @@ from typing import Any
 
 from popgeom._base.files import PathLike
 from popgeom._base.label_sets import choose_set
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 from popgeom.measures.analysis import analyze as _analyze
 from popgeom.measures.analysis.result import Analysis
 from popgeom.report.folder import claim
@@ -19,8 +18,7 @@ from .selection import Layers
 _SHARED_OPTIONS = ("seed", "threads", "progress")
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     by="The set of labels that defines the classes, if there are several.",
     report="A folder to write a report with figures into.",
     analysis="Options of `pg.analyze`, as a dictionary.",

@@ -18,8 +18,7 @@ from popgeom._base.arrays import as_array, as_matrix, borrow
 from popgeom._base.files import PathLike
 from popgeom._base.job import Progress, job, progress_reporter
 from popgeom._base.label_sets import as_label_set
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 from popgeom._base.population import Population
 from popgeom.io.activations import Activations, Scratch
 
@@ -77,10 +76,7 @@ class _Storage:
             raise ValueError(f"the layer {name}, in one batch: {error}") from None
 
 
-@documented(
-    glossary=GLOSSARY,
-    labels="The class of each stimulus, or a dictionary of several named sets of such labels.",
-)
+@glossed(labels="The class of each stimulus, or a dictionary of several named sets of such labels.")
 def extract(
     model: Model,
     loader: Any,
@@ -169,7 +165,7 @@ def extract(
     return activations
 
 
-@documented(glossary=GLOSSARY, weights=_WEIGHTS)
+@glossed(weights=_WEIGHTS)
 def list_layers(
     model: Model,
     loader: Any,
@@ -199,7 +195,7 @@ def list_layers(
         return Capture(runner, feed, None, [Readout()]).listing()
 
 
-@documented(glossary=GLOSSARY, weights=_WEIGHTS)
+@glossed(weights=_WEIGHTS)
 def list_operations(
     model: Model, loader: Any, *, transform: Any = None, **weights: Any
 ) -> list[tuple[str, str, str]]:

@@ -13,8 +13,7 @@ from torch import nn
 
 from popgeom._base.extras import require_extra
 from popgeom._base.files import PathLike, natural_order
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 from popgeom._base.text import cause_of
 
 from ..feedback.checkpoints import MODEL_FILE, load_network, load_weights, read_state
@@ -28,8 +27,7 @@ _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _WRAPPER_PREFIXES = re.compile(r"^((module|_orig_mod)\.)+")
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     model="A Hugging Face or timm name or folder, package.module:factory, a ready-made feedback "
     "network's name, or what `train` or `save_network` wrote.",
 )

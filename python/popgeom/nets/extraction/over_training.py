@@ -8,8 +8,7 @@ from typing import Any
 from torch import nn
 
 from popgeom._base.files import PathLike
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 from popgeom.io.activations import Activations
 
 from ..stimuli.base import Stimuli
@@ -21,8 +20,7 @@ from .running import device_of, seeded
 from .selection import Layers
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     out="The folder that gets a subfolder for each call. Without it, activations last as long as "
     "the object that a call returns.",
     options="Options of `extract`.",
@@ -53,8 +51,7 @@ class Recorder:
                 self._reordered = reorders(loader)
         self.layers, self.out, self.options = layers, out, options
 
-    @documented(
-        glossary=GLOSSARY,
+    @glossed(
         step="The epoch or step, which names the subfolder.",
         options="Options of `extract`, for this call alone.",
     )
@@ -82,8 +79,7 @@ def _beside(options: dict[str, Any]) -> str | None:
     return matched_by_place(options.get("labels"), options.get("forward"))
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     checkpoints="Files of weights, or a pattern whose matches are taken in numerical order.",
     options="`out`, as for `Recorder`, and the options of `extract`.",
 )

@@ -14,8 +14,7 @@ from popgeom import _core
 from popgeom._base.arrays import as_indices
 from popgeom._base.label_sets import LabelSets, as_label_set, choose_set, labelled_rows
 from popgeom._base.labels import Label, Labels
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from .batch import Feed, Indices
 
@@ -78,7 +77,7 @@ class Stimuli(ABC):
 
         return pd.DataFrame(self.origin | self.label_sets)
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def counts(self, label: str | None = None) -> dict[Label, int]:
         """The size of each class.
 
@@ -94,7 +93,7 @@ class Stimuli(ABC):
         values = self.label_sets[choose_set(self.label_sets, label or self.label)]
         return dict(Counter(values[labelled_rows(values)]).most_common())
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def subset(self, rows: Any) -> Self:
         """Some of the stimuli.
 
@@ -116,7 +115,7 @@ class Stimuli(ABC):
             label_sets={name: values[indices] for name, values in self.label_sets.items()},
         )
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def with_labels(self, /, **label_sets: Any) -> Self:
         """The same stimuli, with more sets of labels.
 
@@ -132,8 +131,7 @@ class Stimuli(ABC):
         added = {name: as_label_set(values, len(self)) for name, values in label_sets.items()}
         return replace(self, label_sets=self.label_sets | added)
 
-    @documented(
-        glossary=GLOSSARY,
+    @glossed(
         label="The set of labels. Several are each sampled by themselves, and one run of the "
         "network then serves them all.",
         classes="How many classes to draw, or which to take. By default all that are large enough.",

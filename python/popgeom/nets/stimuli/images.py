@@ -12,8 +12,7 @@ from torch import nn
 from torch.utils.data import default_collate
 
 from popgeom._base.files import PathLike
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from ..decoding import ImageReader
 from ..extraction.preprocessing import one_at_a_time, own_preprocessing
@@ -47,10 +46,7 @@ class Images(Stimuli):
             object.__setattr__(self, "whole_set", self.origin["file"])
 
     @classmethod
-    @documented(
-        glossary=GLOSSARY,
-        source="A folder, whose subfolders give the label set folder, or a manifest.",
-    )
+    @glossed(source="A folder, whose subfolders give the label set folder, or a manifest.")
     def open(
         cls, source: PathLike, *, pattern: str | None = None, manifest: PathLike | None = None
     ) -> Self:

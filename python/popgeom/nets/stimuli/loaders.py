@@ -13,8 +13,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_sequence, unpack_sequence
 from torch.utils.data import DataLoader, Dataset, default_collate
 
 from popgeom._base.label_sets import LabelSets, as_label_set
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from .base import Stimuli
 from .batch import Batch, Feed, checksum_of, lengths_key, map_tensors, tensors_in
@@ -40,9 +39,8 @@ class Items(Stimuli):
     items: Any
 
     @classmethod
-    @documented(
-        glossary=GLOSSARY,
-        items="A tensor, array or Dataset of inputs. Labels that a data set yields are not read.",
+    @glossed(
+        items="A tensor, array or Dataset of inputs. Labels that a data set yields are not read."
     )
     def of(cls, items: Any, **label_sets: Any) -> Self:
         """Stimuli from anything that can be indexed.

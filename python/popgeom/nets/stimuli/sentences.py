@@ -9,8 +9,7 @@ import numpy as np
 from torch import nn
 
 from popgeom._base.files import PathLike
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from ..extraction.preprocessing import own_preprocessing
 from .base import Stimuli
@@ -40,7 +39,7 @@ class Sentences(Stimuli):
     prompts: dict[str | None, Prompt] = field(default_factory=lambda: {None: Prompt()})
 
     @classmethod
-    @documented(glossary=GLOSSARY, texts="The sentences. The model gets each as it is written.")
+    @glossed(texts="The sentences. The model gets each as it is written.")
     def of(cls, texts: Iterable[str], /, **label_sets: Any) -> Self:
         """Sentences from a list of strings.
 
@@ -60,10 +59,7 @@ class Sentences(Stimuli):
         return cls({"text": np.array(list(map(str, texts)), object)}, {}).with_labels(**label_sets)
 
     @classmethod
-    @documented(
-        glossary=GLOSSARY,
-        source="A CSV or TSV file with a header, or a JSON Lines file with one object a line.",
-    )
+    @glossed(source="A CSV or TSV file with a header, or a JSON Lines file with one object a line.")
     def open(cls, source: PathLike, *, text_column: str | None = None) -> Self:
         """Sentences from a table, whose other columns become label sets.
 
@@ -81,7 +77,7 @@ class Sentences(Stimuli):
         except ValueError as error:
             raise ValueError(f"{source}: {error}") from None
 
-    @documented(glossary=GLOSSARY)
+    @glossed()
     def prompted(
         self,
         template: str | Mapping[str, str] = PLACE,

@@ -14,8 +14,8 @@ from torch.utils.data import default_collate
 
 from popgeom._base.extras import require_extra
 from popgeom._base.files import PathLike, read_text
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented, option
+from popgeom._base.network_options import glossed
+from popgeom._base.options import option
 
 from ..extraction.preprocessing import one_at_a_time, own_preprocessing
 from .base import Stimuli
@@ -49,10 +49,7 @@ class Sounds(Stimuli):
     rate: int | None = None
 
     @classmethod
-    @documented(
-        glossary=GLOSSARY,
-        source="A folder, whose subfolders give the label set folder, or a manifest.",
-    )
+    @glossed(source="A folder, whose subfolders give the label set folder, or a manifest.")
     def open(
         cls,
         source: PathLike,

@@ -13,8 +13,7 @@ import torch
 from torch import nn
 
 from popgeom._base.files import PathLike
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from ..extraction.hub_models import full_padding, require_length, start_token
 from ..extraction.preprocessing import is_hugging_face, own_preprocessing
@@ -48,10 +47,7 @@ class Words(Stimuli):
     is_masked: bool = False
 
     @classmethod
-    @documented(
-        glossary=GLOSSARY,
-        sentences="A list of words for each sentence. They also become the label set word.",
-    )
+    @glossed(sentences="A list of words for each sentence. They also become the label set word.")
     def of(cls, sentences: Sequence[Sequence[str]], **label_sets: Any) -> Self:
         """Words from sentences that are already split.
 
@@ -71,7 +67,7 @@ class Words(Stimuli):
         return cls(origin, {}, sentences=list(map(list, sentences))).with_labels(**label_sets)
 
     @classmethod
-    @documented(glossary=GLOSSARY, paths="The files of CoNLL, CoNLL-U or IOB2 text.")
+    @glossed(paths="The files of CoNLL, CoNLL-U or IOB2 text.")
     def open(
         cls,
         *paths: PathLike,

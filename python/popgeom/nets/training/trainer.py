@@ -12,8 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from popgeom._base.network_options import GLOSSARY
-from popgeom._base.options import documented
+from popgeom._base.network_options import glossed
 
 from ..devices import choose_device, mixed_precision, torch_threads
 from ..extraction.running import device_of
@@ -31,8 +30,7 @@ GRADIENT_LIMIT = 2.0
 WARM_UP = 0.15  # the share of training over which the learning rate rises
 
 
-@documented(
-    glossary=GLOSSARY,
+@glossed(
     data="A folder with one subfolder of images for each class, or with `train` and `val` (or "
     "`test`) laid out so. For a text model, labelled `Sentences` or their table.",
     out="The run's folder.",
