@@ -1,29 +1,13 @@
 """What the names of columns, keys and axes say about the things that they name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 _NUMBERED = r"_?(id|idx|index|no|nr|num|number|name)?"
-_CLASS = re.compile(r"(label|class|category|condition|stim|stimulus|object)(e?s|_?id|_?idx)?")
+_IN_TIME_UNITS = r"(_?\(?(s|sec|ms|msec)\)?)?"
 # These are labels if nothing else is, and otherwise features.
 _MAYBE_CLASS = ("y", "target", "targets", "group", "digit")
-_TRIAL = re.compile(rf"(trial|sample|presentation|rep|repeat|repetition|image)s?{_NUMBERED}")
-_STRETCH = re.compile(rf"(session|run|block){_NUMBERED}")
-_ROW = re.compile(rf"(row|subject)s?{_NUMBERED}|row_?names|id|idx|index|level_0|unnamed:[_\d]+|#")
-_UNIT = re.compile(
-    r"(unit|neuron|neuroid|cell|cluster|channel|chan|ch|electrode|roi|voxel|feature|variable)s?"
-    + _NUMBERED
-)
-_UNIT_PROPERTY = re.compile(
-    r"(brain_?)?(area|region)s?|hemisphere|probe|shank|quality|snr|(unit_|cortical_)?depth(_[uµm]m)?"
-)
-_IN_TIME_UNITS = r"(_?\(?(s|sec|ms|msec)\)?)?"
-_TIME = re.compile(rf"(t|time|times|bin|time_?bin|time_?point|time_bin_start){_IN_TIME_UNITS}")
-_TIMING = re.compile(
-    r"(rt|(reaction|response|start|stop|end|onset)_?time|latency|onset|duration|time|timestamp)"
-    + _IN_TIME_UNITS
-)
 TIME_AXES = ("time", "time_bin")
 _OUTCOMES = ("correct", "is_correct", "accuracy", "choice", "reward", "rewarded")
 _GAPS = re.compile(r"[\s.-]+")
@@ -34,13 +18,36 @@ def _plain(name: str) -> str:
     return _GAPS.sub("_", name.strip().lower())
 
 
+def _test_for(pattern: str) -> Callable[[str], bool]:
+    """The pattern must match a whole name, in lower case and with underscores for its gaps."""
+    expression = re.compile(pattern)
+    return lambda name: bool(expression.fullmatch(_plain(name)))
+
+
+names_classes = _test_for(r"(label|class|category|condition|stim|stimulus|object)(e?s|_?id|_?idx)?")
+names_trials = _test_for(rf"(trial|sample|presentation|rep|repeat|repetition|image)s?{_NUMBERED}")
+# Each session, run or block holds many trials.
+names_stretches = _test_for(rf"(session|run|block){_NUMBERED}")
+_names_rows = _test_for(
+    rf"(row|subject)s?{_NUMBERED}|row_?names|id|idx|index|level_0|unnamed:[_\d]+|#"
+)
+names_units = _test_for(
+    r"(unit|neuron|neuroid|cell|cluster|channel|chan|ch|electrode|roi|voxel|feature|variable)s?"
+    + _NUMBERED
+)
+names_unit_property = _test_for(
+    r"(brain_?)?(area|region)s?|hemisphere|probe|shank|quality|snr|(unit_|cortical_)?depth(_[uµm]m)?"
+)
+names_time = _test_for(rf"(t|time|times|bin|time_?bin|time_?point|time_bin_start){_IN_TIME_UNITS}")
+names_timing = _test_for(
+    r"(rt|(reaction|response|start|stop|end|onset)_?time|latency|onset|duration|time|timestamp)"
+    + _IN_TIME_UNITS
+)
+
+
 def last_part(key: str) -> str:
     """The key without the groups or structs that it lies in."""
     return key.rpartition("/")[2].rpartition(".")[2]
-
-
-def names_classes(name: str) -> bool:
-    return bool(_CLASS.fullmatch(_plain(name)))
 
 
 def names_labels(key: str) -> bool:
@@ -48,34 +55,9 @@ def names_labels(key: str) -> bool:
     return names_classes(last_part(key)) or _plain(last_part(key)) in _MAYBE_CLASS
 
 
-def names_trials(name: str) -> bool:
-    return bool(_TRIAL.fullmatch(_plain(name)))
-
-
-def names_stretches(name: str) -> bool:
-    """True for sessions, runs and blocks, each of which holds many trials."""
-    return bool(_STRETCH.fullmatch(_plain(name)))
-
-
 def names_records(name: str) -> bool:
     """True for whatever numbers the rows or says when they were recorded."""
-    return names_trials(name) or names_stretches(name) or bool(_ROW.fullmatch(_plain(name)))
-
-
-def names_units(name: str) -> bool:
-    return bool(_UNIT.fullmatch(_plain(name)))
-
-
-def names_time(name: str) -> bool:
-    return bool(_TIME.fullmatch(_plain(name)))
-
-
-def names_unit_property(name: str) -> bool:
-    return bool(_UNIT_PROPERTY.fullmatch(_plain(name)))
-
-
-def names_timing(name: str) -> bool:
-    return bool(_TIMING.fullmatch(_plain(name)))
+    return names_trials(name) or names_stretches(name) or _names_rows(name)
 
 
 def names_covariate(name: str) -> bool:
