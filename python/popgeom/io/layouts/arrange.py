@@ -10,15 +10,14 @@ import numpy as np
 from popgeom import _core
 from popgeom._base.arrays import borrow
 from popgeom._base.job import fill
-from popgeom._base.labels import Labels, as_vector, is_missing
+from popgeom._base.labels import Labels
 from popgeom._base.options import option
 from popgeom._base.population import Population
-from popgeom.io.layouts.axes import oriented
 from popgeom.io.layouts.features import drop_from_all, identify_features
 from popgeom.io.layouts.matching import equal_rows, equal_units, grouped, pseudo_population
 from popgeom.io.layouts.missing import settle_missing, split_at_gaps
 from popgeom.io.layouts.options import Layout
-from popgeom.io.layouts.recording import Recording, Vector, require_same_labels
+from popgeom.io.layouts.recording import Recording, require_same_labels
 from popgeom.io.layouts.session import Indices, Session
 
 
@@ -32,10 +31,8 @@ class Arranged:
     rows: Indices
     units: Indices
     zscore: bool
-    feature_ids: Indices  # As in `Session`, for all units, kept or not.
-    unit_names: Vector | None  # Likewise, where the data name them.
+    session: Session  # What it was cut from.
     blocks: _core.Blocks
-    time_unit: str | None
     # Equal numbers mean the same trials, and the same sample of units.
     trial_set: int
     unit_set: int
@@ -72,7 +69,7 @@ class Arranged:
 
     def has_features_of(self, other: "Arranged") -> bool:
         """True if one may be subtracted from the other. Both must be of the same samples."""
-        return np.array_equal(self.feature_ids[self.units], other.feature_ids[other.units])
+        return np.array_equal(*(one.session.feature_ids[one.units] for one in (self, other)))
 
     def _has_units_as_stored(self) -> bool:
         return np.array_equal(self.units, np.arange(self.values.shape[1]))
@@ -102,7 +99,7 @@ def arrange(
     paired = not (layout.pseudo_population or layout.unpaired)
     if paired:
         _require_same_samples(sessions)
-        identify_features(recordings, sessions, notes)
+        identify_features(sessions, notes)
     chosen = [session.units for session in sessions]
     for session in sessions:
         settle_missing(session, layout, job, notes)
@@ -138,7 +135,7 @@ def _sessions(
     """What holds for all of a pseudo-population's many recordings is said once."""
     said: list[list[str]] = [[] for _ in recordings]
     pairs = list(zip(recordings, said, strict=True))
-    sessions = [Session.of(oriented(r, layout, own), layout, job, own) for r, own in pairs]
+    sessions = [Session.of(r, layout, job, own) for r, own in pairs]
     general = {tuple(note.replace(r.name, "each recording", 1) for note in own) for r, own in pairs}
     if layout.pseudo_population and len(recordings) > 2 and len(general) == 1:
         notes += [
@@ -150,13 +147,6 @@ def _sessions(
     return sessions
 
 
-def native_blocks(blocks: Any, independent: bool) -> _core.Blocks:
-    """From a block for each row, or None."""
-    if blocks is not None and is_missing(as_vector(blocks)).any():
-        raise ValueError("every row needs a block, and some of the blocks are missing")
-    return _core.Blocks([] if blocks is None else Labels.of(blocks).codes.tolist(), independent)
-
-
 def _require_same_samples(sessions: Sequence[Session]) -> None:
     first = sessions[0]
     hint = (
@@ -166,9 +156,9 @@ def _require_same_samples(sessions: Sequence[Session]) -> None:
     )
     for other in sessions[1:]:
         require_same_labels(first.name, first.labels, other.name, other.labels, hint)
-        if first.conditions is not None and other.conditions is not None:
+        if first.split_by is not None and other.split_by is not None:
             names = f"the conditions of {first.name}", f"those of {other.name}"
-            require_same_labels(names[0], first.conditions, names[1], other.conditions, hint)
+            require_same_labels(names[0], first.split_by, names[1], other.split_by, hint)
 
 
 def _keep_shared_rows(sessions: Sequence[Session], notes: list[str]) -> None:
@@ -198,7 +188,7 @@ def _named_in(only: Sequence[str], parts: list[_Part]) -> list[_Part]:
 def _row_parts(
     sessions: Sequence[Session], only: Sequence[str], seed: int, notes: list[str]
 ) -> list[_Part]:
-    parts = _named_in(only, [part for s in sessions for part in _split(s, s.conditions, s.rows)])
+    parts = _named_in(only, [part for s in sessions for part in _split(s, s.split_by, s.rows)])
     if len(parts) == 1:
         return parts
     whole = "recording" if parts[0].name is None else "condition"
@@ -209,7 +199,7 @@ def _row_parts(
 def _unit_parts(
     sessions: Sequence[Session], rows: _Part, only: Sequence[str], seed: int, notes: list[str]
 ) -> list[_Part]:
-    parts = _named_in(only, [part for s in sessions for part in _split(s, s.groups, s.units)])
+    parts = _named_in(only, [part for s in sessions for part in _split(s, s.unit_groups, s.units)])
     if len(parts) == 1:
         return parts
     whole = "recording" if parts[0].name is None else "group"
@@ -224,8 +214,7 @@ def _over_time(
 ) -> list[Arranged]:
     session = units.session
     labels = Labels.of(session.labels[rows.members])
-    given = rows.session.blocks
-    blocks = native_blocks(None if given is None else given[rows.members], rows.session.independent)
+    blocks = rows.session.blocks_of(rows.members)
     source = session.name if several else None
     return [
         Arranged(
@@ -238,10 +227,8 @@ def _over_time(
             units=units.members,
             zscore=zscore,
             blocks=blocks,
-            time_unit=session.time_unit,
+            session=session,
             **sets,
-            feature_ids=session.feature_ids,
-            unit_names=session.unit_names,
         )
         for window in session.windows
     ]

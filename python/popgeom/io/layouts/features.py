@@ -5,13 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from popgeom._base.text import some_of
-from popgeom.io.layouts.recording import Recording, Vector
+from popgeom.io.layouts.recording import Vector
 from popgeom.io.layouts.session import Session
 
 
-def identify_features(
-    recordings: Sequence[Recording], sessions: Sequence[Session], notes: list[str]
-) -> None:
+def identify_features(sessions: Sequence[Session], notes: list[str]) -> None:
     """Gives each session its `feature_ids`, and puts named features in the first one's order.
 
     Two sessions have the same features if they have the same names, or equally many features and
@@ -19,9 +17,8 @@ def identify_features(
     """
     # The first session with each set of features, their names, and their ids.
     firsts: list[tuple[str, Vector | None, Vector]] = []
-    for recording, session in zip(recordings, sessions, strict=True):
-        width = session.windows[0].values.shape[1]
-        names = recording.feature_names
+    for session in sessions:
+        names, width = session.feature_names, session.windows[0].values.shape[1]
         names = names if names is not None and len(names) == width else None
         for first, first_names, ids in firsts:
             if width == len(ids) and (places := _places(names, first_names, width)) is not None:

@@ -113,15 +113,16 @@ def pseudo_population(sessions: Sequence[Session], seed: int, notes: list[str]) 
         "were paired at random within a class, so noise correlations across them are not real."
     )
     first = sessions[0]
-    groups = [s.groups[s.units] for s in sessions if s.groups is not None]
+    groups = [s.unit_groups[s.units] for s in sessions if s.unit_groups is not None]
     return Session(
         name="pseudo-population",
+        values=windows[0].values,
         windows=windows,
         rows=np.arange(samples),
         units=np.arange(units),
         labels=first.labels[rows[0]],
-        conditions=None if first.conditions is None else first.conditions[rows[0]],
-        groups=np.concatenate(groups) if groups else None,
+        split_by=None if first.split_by is None else first.split_by[rows[0]],
+        unit_groups=np.concatenate(groups) if groups else None,
         independent=True,
         time_unit=first.time_unit,
     )
@@ -154,10 +155,10 @@ def _cells(session: Session) -> dict[Hashable, Indices]:
     if len(session.rows) == 0:
         return {}
     classes = grouped(session.labels, session.rows)
-    if session.conditions is None:
+    if session.split_by is None:
         return dict(classes.items())
     return {
         (name, condition): rows
         for name, members in classes.items()
-        for condition, rows in grouped(session.conditions, members).items()
+        for condition, rows in grouped(session.split_by, members).items()
     }

@@ -120,7 +120,7 @@ def _report(
 
 
 def _settle_unlabelled(session: Session, layout: Layout, notes: list[str]) -> None:
-    for name, values in [("label", session.labels), ("condition", session.conditions)]:
+    for name, values in [("label", session.labels), ("condition", session.split_by)]:
         if values is None or not len(absent := session.rows[is_missing(values)[session.rows]]):
             continue
         if layout.drop_nan != "rows":
@@ -130,8 +130,8 @@ def _settle_unlabelled(session: Session, layout: Layout, notes: list[str]) -> No
             )
         what = f"rows of {session.name}"
         session.rows = _drop(session.rows, absent, what, f"have no {name}", notes)
-    if session.groups is not None:
-        absent = session.units[is_missing(session.groups)[session.units]]
+    if session.unit_groups is not None:
+        absent = session.units[is_missing(session.unit_groups)[session.units]]
         if len(absent):
             what = f"units of {session.name}"
             session.units = _drop(session.units, absent, what, "have no group", notes)

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from popgeom import _core
 from popgeom._base.arrays import as_indices, typed
+from popgeom._base.labels import Labels, as_vector, is_missing
 from popgeom._base.options import option
+from popgeom.io.layouts.axes import oriented
 from popgeom.io.layouts.options import Layout
 from popgeom.io.layouts.recording import Recording, Steps, Vector, require_length
 
@@ -22,53 +24,40 @@ class Window:
     time: float | None = None
 
 
-@dataclass
-class Session:
-    """Nothing is copied to drop a row or a unit: only `rows` and `units` shrink."""
+@dataclass(kw_only=True)
+class Session(Recording):
+    """Nothing is copied to drop a row or a unit: only `rows` and `units` shrink.
 
-    name: str
+    The vectors that describe rows or units go on describing all of them, kept or not.
+    """
+
     windows: list[Window]
     rows: Indices
     units: Indices
-    # For all rows or units, kept or not.
     labels: Vector
-    conditions: Vector | None
-    groups: Vector | None
-    nan_means: str = ""
-    blocks: Vector | None = None
-    independent: bool = False
-    time_unit: str | None = None
-    unit_names: Vector | None = None
-    group: str | None = None  # As in `Recording`.
     # Among sessions of the same samples, a unit has one id in all that have it.
     feature_ids: Indices = field(default_factory=lambda: np.arange(0))
 
     @classmethod
-    def of(
-        cls, recording: Recording, layout: Layout, job: _core.Job, notes: list[str]
-    ) -> "Session":
-        """From the result of `oriented`."""
+    def of(cls, given: Recording, layout: Layout, job: _core.Job, notes: list[str]) -> "Session":
+        recording, name = oriented(given, layout, notes), given.name
         samples, features = recording.values.shape[:2]
-        name = recording.name
-        assert recording.labels is not None
         require_length(recording.split_by, samples, "split_by", f"samples of {name}")
         require_length(recording.unit_groups, features, "unit_groups", f"units of {name}")
         require_length(recording.blocks, samples, "blocks", f"samples of {name}")
-        return cls(
-            name=name,
-            rows=_kept(recording.rows, samples, "rows", name, layout.rows, notes),
-            units=_kept(recording.units, features, "units", name, layout.units, notes),
-            windows=_windows(recording, layout, job, notes),
-            labels=recording.labels,
-            conditions=recording.split_by,
-            groups=recording.unit_groups,
-            nan_means=recording.nan_means,
-            blocks=recording.blocks,
-            independent=recording.independent,
-            time_unit=recording.time_unit,
-            unit_names=recording.feature_names,
-            group=recording.group,
-        )
+        own = {
+            "rows": _kept(recording.rows, samples, "rows", name, layout.rows, notes),
+            "units": _kept(recording.units, features, "units", name, layout.units, notes),
+            "windows": _windows(recording, layout, job, notes),
+        }
+        return cls(**vars(recording) | own)
+
+    def blocks_of(self, rows: Indices) -> _core.Blocks:
+        if self.blocks is None:
+            return _core.Blocks([], self.independent)
+        if is_missing(as_vector(self.blocks[rows])).any():
+            raise ValueError("every row needs a block, and some of the blocks are missing")
+        return _core.Blocks(Labels.of(self.blocks[rows]).codes.tolist(), self.independent)
 
 
 def _kept(

@@ -115,7 +115,7 @@ def analyze_recordings(
         options=result.options | {"also": list(also)},
         representations=placed,
         findings=[one.between(names, placed, units) for one in result.findings],
-        time_unit=arranged[0].time_unit if arranged[0].time is not None else None,
+        time_unit=arranged[0].session.time_unit if arranged[0].time is not None else None,
         notes=each_once(notes),
     )
 

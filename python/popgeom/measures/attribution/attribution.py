@@ -88,9 +88,9 @@ def _chosen(values: Any, length: int, kept: Any, name: str, things: str) -> list
 
 
 def _named(found: _core.Attribution, one: Arranged, **names: Any) -> Attribution:
-    columns = one.units
-    if one.unit_names is not None and len(one.unit_names) == one.values.shape[1]:
-        columns = one.unit_names[one.units]
+    given, columns = one.session.feature_names, one.units
+    if given is not None and len(given) == one.values.shape[1]:
+        columns = given[one.units]
     own = {
         "unit_names": columns[: len(found.units)].tolist(),
         "sample_names": one.rows.tolist(),

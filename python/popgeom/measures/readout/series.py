@@ -128,7 +128,11 @@ def one_or_series(
         return replace(members[0], **shared)
     options = members[0].options | {"ordered": ordered}
     return kind(
-        options=options, representations=members, time_unit=first.time_unit, **shared, **more
+        options=options,
+        representations=members,
+        time_unit=first.session.time_unit,
+        **shared,
+        **more,
     )
 
 

@@ -18,8 +18,6 @@ from popgeom._base.options import documented, option, taken
 from popgeom._base.population import Population
 from popgeom._base.text import some_of
 from popgeom.io.gather import gather
-from popgeom.io.layouts.arrange import native_blocks
-from popgeom.io.layouts.axes import oriented
 from popgeom.io.layouts.matching import grouped
 from popgeom.io.layouts.missing import settle_missing, suggesting_drop_nan
 from popgeom.io.layouts.options import Layout
@@ -182,7 +180,7 @@ def _has_choice(recording: Recording) -> bool:
 
 
 def _session(recording: Recording, layout: Layout, work: _core.Job, notes: list[str]) -> Session:
-    session = Session.of(oriented(recording, layout, notes), layout, work, notes)
+    session = Session.of(recording, layout, work, notes)
     if isinstance(session.windows[0].values, Population):
         raise ValueError(f"{session.name} holds only inner products, so no units can be drawn")
     settle_missing(session, layout, work, notes)
@@ -224,9 +222,9 @@ def _require_same_bins(sessions: Sequence[Session]) -> None:
 
 
 def _units_by_area(session: Session) -> dict[str, Indices]:
-    if session.groups is None:
+    if session.unit_groups is None:
         return {"all units": session.units}
-    return {str(name): units for name, units in grouped(session.groups, session.units).items()}
+    return {str(name): units for name, units in grouped(session.unit_groups, session.units).items()}
 
 
 def _chosen_areas(
@@ -260,9 +258,5 @@ def _native(
         bins = [borrow(w.values).subset(rows).select_features(units) for w in session.windows]
         scaled = [_core.zscored(one, work.part(0)) for one in bins] if zscore else bins
         populations.append(_core.AreaPopulation(area, scaled))
-    blocks = None if session.blocks is None else session.blocks[rows]
-    classes, design = (
-        Labels.of(session.labels[rows]).classes,
-        native_blocks(blocks, session.independent),
-    )
+    classes, design = Labels.of(session.labels[rows]).classes, session.blocks_of(rows)
     return _core.AnimalRecording(session.name, animal, classes, design, populations)

@@ -92,7 +92,7 @@ def contrast(
         replace(found, time=one.time, name=found.name if one.time is None else f"{one.time:g}")
         for found, one in zip(result.bins, sides[0][0], strict=True)
     ]
-    unit = sides[0][0][0].time_unit
+    unit = sides[0][0][0].session.time_unit
     return replace(result, bins=bins, time_unit=unit, notes=each_once(notes))
 
 
