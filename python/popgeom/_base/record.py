@@ -34,6 +34,7 @@ class Record:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls, kw_only: bool = True) -> None:
+        super().__init_subclass__()
         dataclass(frozen=True, eq=False, kw_only=kw_only, repr=not hasattr(cls, "summary"))(cls)
 
     @classmethod

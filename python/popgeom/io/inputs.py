@@ -8,27 +8,18 @@ import numpy as np
 
 from popgeom import _core
 from popgeom._base.arrays import as_matrix, borrow
-from popgeom._base.job import job, threads_in_use
+from popgeom._base.job import threads_in_use
 from popgeom._base.labels import Labels, as_vector, require_classes
 from popgeom._base.mapped import check_mapped
 from popgeom._base.population import Population
 from popgeom.io.layouts.spelling import differ_in_typing, look_alikes
-from popgeom.io.reading import read, read_one
+from popgeom.io.reading import read
 
 
 def as_population(X: Any) -> _core.Population:
     if isinstance(X, Population) and X.features is not None:
         check_mapped(X.features)
     return X.native if isinstance(X, Population) else borrow(as_matrix(X))
-
-
-def labelled_in_blocks(
-    X: Any, labels: Any, blocks: Any
-) -> tuple[_core.Population, Labels, _core.Blocks]:
-    """Like `labelled`, with the blocks of its rows. `blocks` is as in `popgeom.io.Layout`."""
-    one = read_one(X, labels, blocks=blocks, threads=threads_in_use())
-    with job(threads_in_use(), False, "Reading") as work:
-        return one.population(work), one.labels, one.blocks
 
 
 def labelled(X: Any, labels: Any) -> tuple[_core.Population, Labels]:

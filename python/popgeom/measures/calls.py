@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from popgeom import _core
 from popgeom._base.job import Progress, job
-from popgeom._base.labels import Labels
-from popgeom.io.inputs import labelled, labelled_in_blocks
+from popgeom.io.inputs import labelled
 from popgeom.io.layouts.arrange import Arranged
 from popgeom.io.layouts.recording import Recording
+from popgeom.io.reading import read_one
+from popgeom.measures.options import SIZE
 from popgeom.report.document import Section
 from popgeom.report.result import Result
+
+if TYPE_CHECKING:
+    from popgeom.measures.analysis.result import Representation
 
 Kind = TypeVar("Kind", bound=Result)
 Native = Callable[[_core.Population, _core.Classes, Any, _core.Job], Any]
@@ -24,8 +28,9 @@ def measured(
     """Reads the data and calls `native`. Options that take blocks get those of the rows."""
     with job(threads, progress, "Measuring") as work:
         if hasattr(options, "set_blocks"):
-            population, named, design = labelled_in_blocks(X, labels, blocks)
-            options.set_blocks(design)
+            one = read_one(X, labels, blocks=blocks)
+            population, named = one.population(work.part(0)), one.labels
+            options.set_blocks(one.blocks)
         else:
             population, named = labelled(X, labels)
         return kind.build(native(population, named.classes, options, work), labels=named.names)
@@ -51,30 +56,28 @@ class Analysed:
 
     population: _core.Population  # As it was given.
     condensed: _core.Population  # The same, with a wide layer read into its inner products.
-    labels: Labels
-    blocks: _core.Blocks
-    classes_per_draw: int
-    samples_per_class: int
-    seed: int
-    estimators: dict[str, Any]  # The analysis's own precision, kappa, draws and rank.
+    arranged: Arranged  # Its labels and blocks, and where it lies in the user's data.
+    found: "Representation"  # What the analysis has measured in it.
+    analysis: _core.AnalysisOptions
     work: _core.Job
-    arranged: Arranged  # Where its rows and units lie in the user's data.
-    joint: tuple[float, float]  # Its capacity, and the Monte Carlo error of that.
 
-    @property
-    def size_options(self) -> dict[str, int]:
-        return {
-            "classes_per_draw": self.classes_per_draw,
-            "samples_per_class": self.samples_per_class,
-        }
-
-    def run(self, native: Native, options: Any, population: _core.Population | None = None) -> Any:
-        """With the analysis's seed and blocks, if the options take them."""
-        if hasattr(options, "seed"):
-            options.seed = self.seed
+    def options(self, kind: Callable[[], Any], *shared: str) -> Any:
+        """With the seed and blocks of its analysis, where they fit, and the `shared` options."""
+        options = kind()
+        for name in [*shared, "seed"] if hasattr(options, "seed") else shared:
+            own = name in ("seed", *SIZE)
+            setattr(options, name, getattr(self.found if own else self.analysis, name))
         if hasattr(options, "set_blocks"):
-            options.set_blocks(self.blocks)
-        return native(population or self.condensed, self.labels.classes, options, self.work)
+            options.set_blocks(self.arranged.blocks)
+        return options
+
+    def run(
+        self, native: Native, kind: Callable[[], Any], *shared: str, whole: bool = False
+    ) -> Any:
+        """`whole` is for a measure that needs the features."""
+        population = self.population if whole else self.condensed
+        options = self.options(kind, *shared)
+        return native(population, self.arranged.labels.classes, options, self.work)
 
 
 class Track(NamedTuple):

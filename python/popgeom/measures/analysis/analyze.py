@@ -17,7 +17,7 @@ from popgeom.measures.analysis.change import with_exact_causes
 from popgeom.measures.analysis.further import further_measure, further_names
 from popgeom.measures.analysis.result import Analysis, Representation
 from popgeom.measures.calls import Analysed, each_once, have_order, same_trials_and_units
-from popgeom.measures.options import ANALYSIS, PRECISION, THEORY
+from popgeom.measures.options import ANALYSIS
 
 _DEFAULTS = _core.AnalysisOptions()
 
@@ -92,16 +92,11 @@ def analyze_recordings(
         inputs = [one.native(population) for one, population in zip(arranged, held, strict=True)]
         found = _core.analyze(inputs, options, each.part(len(arranged)))
     result = Analysis.build(found, labels=arranged[0].labels.names)
-    estimators = {name: getattr(options, name) for name in (*PRECISION, *THEORY)}
     placed = []
     for own, one, whole, condensed in zip(
         result.representations, arranged, given, held, strict=True
     ):
-        size = own.classes_per_draw, own.samples_per_class
-        joint = own.capacity.capacity, own.capacity.capacity_mc_se
-        analysed = Analysed(
-            whole, condensed, one.labels, one.blocks, *size, own.seed, estimators, each, one, joint
-        )
+        analysed = Analysed(whole, condensed, one, own, options, each)
         further = {
             name: measure.kind.build(measure.run(analysed), labels=one.labels.names)
             for name, measure in zip(also, map(further_measure, also), strict=True)

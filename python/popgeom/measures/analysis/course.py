@@ -4,29 +4,42 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from dataclasses import field
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from popgeom._base.record import FloatArray
 from popgeom._base.text import readable, some_of
+from popgeom.measures.capacity.findings import Finding
 from popgeom.report.chart import Line, Panel, time_axis
+from popgeom.report.result import Result
 
 if TYPE_CHECKING:
     from popgeom.measures.analysis.result import Representation
+    from popgeom.measures.readout.series import Member
 
+One = TypeVar("One", bound="Representation | Member")
 Read = Callable[["Representation"], tuple[float, float]]
 
 
-class Along(Protocol):
+class Along(Result, Generic[One]):
     """A result whose representations each have a `name`, `time`, `group` and `apart`."""
 
-    @property
-    def representations(self) -> Sequence[Any]: ...
-    @property
-    def time_unit(self) -> str | None: ...
-    @property
-    def options(self) -> dict[str, Any]: ...
+    representations: Sequence[One]
+    findings: list[Finding] = field(default_factory=list)
+    time_unit: str | None = None
+    notes: list[str] = field(default_factory=list)  # What was done to the data on the way in.
+
+    def __getitem__(self, key: str | int) -> One:
+        """One representation, by name or by position."""
+        if not isinstance(key, str):
+            return self.representations[operator.index(key)]
+        named = {one.name: one for one in self.representations}
+        if key not in named:
+            choices = some_of(list(named), 20)
+            raise KeyError(f"there is no representation {key}: choose from {choices}")
+        return named[key]
 
 
 class Curve(NamedTuple):
@@ -50,7 +63,7 @@ class Course(NamedTuple):
     joined: bool  # Files, areas and conditions have no order, so no line joins them.
 
     @classmethod
-    def of(cls, result: Along) -> Course:
+    def of(cls, result: Along[Any]) -> Course:
         every = list(result.representations)
         groups: dict[str, list[Representation]] = {}
         for one in sorted(every, key=lambda one: one.time or 0):
@@ -78,16 +91,6 @@ class Course(NamedTuple):
         return Panel(
             title=title, x_label=self.x_label, y_label=unit, lines=[*more, *lines], ticks=self.ticks
         )
-
-
-def member(every: Sequence[Any], key: str | int) -> Any:
-    """One representation, by name or by position."""
-    if not isinstance(key, str):
-        return every[operator.index(key)]
-    named = {one.name: one for one in every}
-    if key not in named:
-        raise KeyError(f"there is no representation {key}: choose from {some_of(list(named), 20)}")
-    return named[key]
 
 
 def _without(group: str | None, name: str) -> str:

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import field, replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from popgeom._base.labels import Label
 from popgeom.measures.analysis import page, sentences
 from popgeom.measures.analysis.change import Change
-from popgeom.measures.analysis.course import member
+from popgeom.measures.analysis.course import Along
 from popgeom.measures.analysis.further import further_measure
 from popgeom.measures.analysis.picture import Picture
 from popgeom.measures.capacity.errors import Errors
@@ -15,7 +15,6 @@ from popgeom.measures.capacity.estimates import Estimates, errors_of
 from popgeom.measures.capacity.findings import SHUFFLED, Finding
 from popgeom.measures.options import FURTHER
 from popgeom.report.document import Document
-from popgeom.report.result import Result
 
 _SIZE_COLUMNS = ("classes_per_draw", "samples_per_class", "features", "apart")
 _CONTROL_COLUMNS = ("times_shuffled", "times_shuffled_se", "p")
@@ -63,21 +62,14 @@ class Representation(Estimates):
         return values | dict.fromkeys(FURTHER) | further
 
 
-class Analysis(Result):
+class Analysis(Along[Representation]):
     representations: list[Representation]
-    findings: list[Finding] = field(default_factory=list)
     labels: list[Label]
     baseline: int = 0  # The place of the first representation that could be measured.
     classes_per_draw: int
     samples_per_class: int
     samples_per_class_available: int
     subsets: int
-    time_unit: str | None = None
-    notes: list[str] = field(default_factory=list)  # What was done to the data on the way in.
-
-    def __getitem__(self, key: str | int) -> Representation:
-        """By name or by position."""
-        return cast(Representation, member(self.representations, key))
 
     @property
     def errors(self) -> Errors:

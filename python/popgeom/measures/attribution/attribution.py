@@ -100,9 +100,8 @@ def _named(found: _core.Attribution, one: Arranged, **names: Any) -> Attribution
 
 
 def _beside_analysis(one: Analysed) -> Attribution:
-    precision = one.estimators["precision"]
-    options = fill(_core.AttributionOptions(), precision=precision, **one.size_options)
-    return _named(one.run(_core.attribution, options, one.population), one.arranged)
+    found = one.run(_core.attribution, _core.AttributionOptions, *PRECISION, *SIZE, whole=True)
+    return _named(found, one.arranged)
 
 
 ALSO = Further(Attribution, _beside_analysis)

@@ -12,7 +12,7 @@ from popgeom._base.job import Progress, fill
 from popgeom._base.options import documented
 from popgeom._base.record import FloatArray
 from popgeom._base.text import with_error
-from popgeom.measures.calls import Analysed, Further, measured
+from popgeom.measures.calls import Further, measured
 from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.measures.capacity.methods import MARGIN_UNIT
@@ -109,9 +109,7 @@ class CapacityByMargin(Result):
         return self.page("Capacity against margin", finding, blocks, methods)
 
 
-def _beside_analysis(one: Analysed) -> Any:
-    options = fill(_core.MarginOptions(), precision=one.estimators["precision"], **one.size_options)
-    return one.run(_core.capacity_by_margin, options)
-
-
-ALSO = Further(CapacityByMargin, _beside_analysis)
+ALSO = Further(
+    CapacityByMargin,
+    lambda one: one.run(_core.capacity_by_margin, _core.MarginOptions, *PRECISION, *SIZE),
+)

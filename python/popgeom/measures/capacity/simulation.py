@@ -147,9 +147,9 @@ class SimulatedCapacity(JointEstimate):
 
 
 def _at_size(one: Analysed) -> Any:
-    options = fill(_core.SimulationOptions(), seed=one.seed, kappa=one.estimators["kappa"])
-    size = _core.Size(one.classes_per_draw, one.samples_per_class)
-    return _core.simulated_capacity_at(one.condensed, one.labels.classes, size, options, one.work)
+    classes, options = one.arranged.labels.classes, one.options(_core.SimulationOptions, *MARGIN)
+    size = _core.Size(one.found.classes_per_draw, one.found.samples_per_class)
+    return _core.simulated_capacity_at(one.condensed, classes, size, options, one.work)
 
 
 def _beside_theories(every: Sequence[Any]) -> tuple[Section, list[str]]:

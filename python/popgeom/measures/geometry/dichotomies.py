@@ -197,9 +197,9 @@ def _draw_ranked(figure: Figure, rows: list[dict[str, Any]]) -> None:
 
 def _at_size(family: str, one: Analysed) -> Any:
     """All classes take part, each with as many samples as in a draw of the analysis."""
-    rows = np.array(one.labels.classes.sample_rows(one.samples_per_class, one.seed))
-    classes, sides = _core.Classes(one.labels.codes[rows]), class_numbers(family, one.labels)
-    options = fill(_core.DichotomyOptions(), seed=one.seed, kappa=one.estimators["kappa"])
+    labels, options = one.arranged.labels, one.options(_core.DichotomyOptions, *MARGIN)
+    rows = np.array(labels.classes.sample_rows(one.found.samples_per_class, options.seed))
+    classes, sides = _core.Classes(labels.codes[rows]), class_numbers(family, labels)
     return _core.dichotomy_capacity(one.condensed.subset(rows), classes, sides, options, one.work)
 
 

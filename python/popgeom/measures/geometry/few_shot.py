@@ -91,7 +91,7 @@ class FewShot(Result):
 
 ALSO = Further(
     FewShot,
-    lambda one: one.run(_core.few_shot, _DEFAULTS),
+    lambda one: one.run(_core.few_shot, _core.FewShotOptions),
     [
         Track("Error", "Share of samples", "mean_error"),
         Track("Signal-to-noise ratio", "Mean over pairs", "mean_snr"),

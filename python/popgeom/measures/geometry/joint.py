@@ -18,6 +18,7 @@ from popgeom.io.inputs import labelled
 from popgeom.measures.calls import Analysed, Further, Track
 from popgeom.measures.capacity.errors import MONTE_CARLO
 from popgeom.measures.geometry.dichotomies import Sides, class_numbers
+from popgeom.measures.options import SIZE
 from popgeom.report import style
 from popgeom.report.chart import heat_map
 from popgeom.report.document import Block, Document, Plot, Table
@@ -197,9 +198,9 @@ def _draw_joint_geometry(figure: Figure, result: JointGeometry) -> None:
 
 
 def _at_size(one: Analysed) -> Any:
-    found = one.run(_core.joint_geometry, fill(_core.JointGeometryOptions(), **one.size_options))
-    if one.estimators["kappa"] == 0:
-        _core.adopt_capacity(found, *one.joint)
+    found = one.run(_core.joint_geometry, _core.JointGeometryOptions, *SIZE)
+    if one.analysis.kappa == 0:
+        _core.adopt_capacity(found, one.found.capacity.capacity, one.found.capacity.capacity_mc_se)
     return found
 
 

@@ -46,9 +46,9 @@ class DecodingInAnalysis(Result):
 
 def _run(one: Analysed, shattering: bool) -> dict[str, Any]:
     options = fill(_core.DecodingOptions(), shuffles=0, shattering=shattering)
-    options.set_rows([], [], list(map(str, one.labels.names)))
+    options.set_rows([], [], list(map(str, one.arranged.labels.names)))
     try:
-        return {"decoding": one.run(_core.decode, options), "options": options}
+        return {"decoding": one.run(_core.decode, lambda: options), "options": options}
     except ValueError as error:
         return {"refusal": str(error), "options": options}
 

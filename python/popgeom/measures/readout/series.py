@@ -14,7 +14,7 @@ from popgeom import _core
 from popgeom._base.text import some_of
 from popgeom._base.wording import p_value
 from popgeom.io.layouts.arrange import Arranged
-from popgeom.measures.analysis.course import Course, member
+from popgeom.measures.analysis.course import Along, Course
 from popgeom.measures.calls import each_once
 from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.findings import Finding, change_text
@@ -35,16 +35,7 @@ class Member(Result):
     apart: ClassVar[bool] = False  # A `Course` asks this of each.
 
 
-class Series(Result):
-    representations: Sequence[Any]
-    findings: list[Finding] = field(default_factory=list)
-    time_unit: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-    def __getitem__(self, key: str | int) -> Any:
-        """By name or by position."""
-        return member(self.representations, key)
-
+class Series(Along[Any]):
     def tests(self) -> list[Finding]:
         """The findings about each representation by itself."""
         return [one for one in self.findings if one.versus not in self._names()]

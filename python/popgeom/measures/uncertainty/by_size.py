@@ -9,9 +9,9 @@ from popgeom import _core
 from popgeom._base.job import Progress, fill
 from popgeom._base.options import documented
 from popgeom._base.wording import counted
-from popgeom.measures.calls import Analysed, Further, measured
+from popgeom.measures.calls import Further, measured
 from popgeom.measures.capacity.estimates import MAIN, MEASURES, Estimates, errors_of, line
-from popgeom.measures.options import BLOCKS, ESTIMATORS
+from popgeom.measures.options import BLOCKS, ESTIMATORS, PRECISION, THEORY
 from popgeom.report.chart import Chart, Panel
 from popgeom.report.document import Block, Document, Table
 from popgeom.report.result import Result
@@ -94,9 +94,7 @@ class CapacityBySize(Result):
         return self.page("Capacity against class size", finding, blocks, methods)
 
 
-def _beside_analysis(one: Analysed) -> Any:
-    options = fill(_core.SizeOptions(), classes_per_draw=one.classes_per_draw, **one.estimators)
-    return one.run(_core.capacity_by_size, options)
-
-
-ALSO = Further(CapacityBySize, _beside_analysis)
+_SHARED = ("classes_per_draw", *PRECISION, *THEORY)
+ALSO = Further(
+    CapacityBySize, lambda one: one.run(_core.capacity_by_size, _core.SizeOptions, *_SHARED)
+)

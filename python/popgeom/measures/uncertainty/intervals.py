@@ -12,7 +12,7 @@ from popgeom._base.job import Progress, fill
 from popgeom._base.options import documented
 from popgeom._base.record import Record
 from popgeom._base.wording import digits, listing, share
-from popgeom.measures.calls import Analysed, Further, Track, measured
+from popgeom.measures.calls import Further, Track, measured
 from popgeom.measures.capacity.estimates import MAIN, MEASURES
 from popgeom.measures.options import BLOCKS, ESTIMATORS
 from popgeom.report import style
@@ -153,18 +153,13 @@ def _draw(figure: Figure, result: Intervals) -> None:
             ax.set_xticks([])
 
 
-def _at_size(one: Analysed) -> Any:
-    options = fill(_core.IntervalOptions(), **one.size_options, **one.estimators)
-    return one.run(_core.intervals, options, one.population)
-
-
 def _over(source: str, result: Intervals) -> tuple[float, float]:
     return result.sources()[source].capacity.value, result.sources()[source].capacity.se
 
 
 ALSO = Further(
     Intervals,
-    _at_size,
+    lambda one: one.run(_core.intervals, _core.IntervalOptions, *ESTIMATORS, whole=True),
     [Track(f"Over {source}", "Joint capacity", partial(_over, source)) for source in SOURCES],
     "Joint capacity, ±1 standard error of each kind.",
 )

@@ -99,5 +99,5 @@ def _draw_permutation(figure: Figure, result: PermutationTest) -> None:
 
 
 ALSO = Further(
-    PermutationTest, lambda one: one.run(_core.permutation_test, _core.PermutationOptions())
+    PermutationTest, lambda one: one.run(_core.permutation_test, _core.PermutationOptions)
 )
