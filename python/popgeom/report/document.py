@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Rows = Sequence[dict[str, Any]]
+_MOST_STACKED_ROWS = 3000
 
 
 class Cell(NamedTuple):
@@ -109,6 +110,21 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "–" if value is None else digits(value) if isinstance(value, float) else str(value)
+
+
+def stacked(tables: Mapping[str, Table], best: str) -> Table:
+    """One table of all representations. Where that is long, the page shows only the best's."""
+    if len(tables) == 1:
+        return tables[best]
+    rows = [{"representation": name} | row for name, table in tables.items() for row in table.rows]
+    whole = len(rows) <= _MOST_STACKED_ROWS
+    shown = [
+        {"Representation": name} | row
+        for name in (tables if whole else [best])
+        for row in tables[name].visible
+    ]
+    partly = "" if whole else f" Only {best} is shown; the file has all."
+    return replace(tables[best], caption=tables[best].caption + partly, rows=rows, shown=shown)
 
 
 def embedded(whole: Document, name: str, title: str) -> Section:

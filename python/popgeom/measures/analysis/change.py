@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from popgeom import _core
-from popgeom._base.record import FloatArray, Record
+from popgeom._base.record import FloatArray
 from popgeom.measures.capacity.errors import Errors
+from popgeom.measures.capacity.results import Geometry
 from popgeom.report import style
 from popgeom.report.document import Block, Plot, Section, Table
 
@@ -49,21 +50,12 @@ _EXPLANATIONS = {
 _MOST_PANELS = 12
 
 
-class Change(Record):
+class Change(Geometry):
     """After less before, with the difference's own errors. The `due_to` parts sum to `capacity`."""
 
-    capacity: float
-    capacity_se: float = math.nan
-    capacity_mc_se: float
     mean_field_capacity: float
     mean_field_capacity_se: float = math.nan
     mean_field_capacity_mc_se: float
-    radius: float
-    radius_se: float = math.nan
-    radius_mc_se: float
-    dimension: float
-    dimension_se: float = math.nan
-    dimension_mc_se: float
     center_correlation_abs: float = math.nan
     center_correlation_abs_se: float = math.nan
     due_to_radius: float

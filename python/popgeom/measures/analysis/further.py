@@ -13,12 +13,10 @@ from popgeom.measures.calls import Further, Track
 from popgeom.measures.capacity.errors import MONTE_CARLO, SAMPLING
 from popgeom.measures.options import FURTHER
 from popgeom.report.chart import Chart
-from popgeom.report.document import Block, Plot, Section, Table
+from popgeom.report.document import Block, Plot, Section, stacked
 
 if TYPE_CHECKING:
     from popgeom.measures.analysis.result import Analysis, Representation
-
-_MOST_SHOWN_ROWS = 3000
 
 
 def further_names(also: str | Sequence[str]) -> list[str]:
@@ -49,8 +47,8 @@ def further_section(name: str, result: Analysis, best: Representation) -> tuple[
         own_file = f"{file}-{plot.name}" if index else file
         blocks.append(Plot(own_file, where + plot.caption, plot.draw))
     tables = {one.name: one.further[name].describe().tables()[0] for one in every}
-    table = _stacked(tables, best.name) if len(every) > 1 else tables[best.name]
-    return Section(own.title, [*blocks, replace(table, name=file)], own.methods[:1], True), []
+    blocks.append(replace(stacked(tables, best.name), name=file))
+    return Section(own.title, blocks, own.methods[:1], True), []
 
 
 def _read(name: str, track: Track) -> Read:
@@ -62,17 +60,3 @@ def _read(name: str, track: Track) -> Read:
         return getattr(found, field), errors.of(found, field)
 
     return read
-
-
-def _stacked(tables: dict[str, Table], best: str) -> Table:
-    """One table of all representations. Where that is long, the page shows only the best's."""
-    rows = [{"representation": name} | row for name, table in tables.items() for row in table.rows]
-    whole = len(rows) <= _MOST_SHOWN_ROWS
-    shown = [
-        {"Representation": name} | row
-        for name, table in tables.items()
-        if whole or name == best
-        for row in table.shown or table.rows
-    ]
-    partly = "" if whole else f" Only {best} is shown; the file has all."
-    return replace(tables[best], caption=tables[best].caption + partly, rows=rows, shown=shown)

@@ -17,16 +17,15 @@ from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.measures.capacity.findings import findings_section
 from popgeom.measures.capacity.methods import joint_methods, mean_field_methods, sampling_methods
-from popgeom.measures.capacity.results import class_section
 from popgeom.report.chart import Chart, Line, Panel
-from popgeom.report.document import Block, Cell, Document, Section, Table
+from popgeom.report.document import Block, Cell, Document, Section, Table, stacked
 
 if TYPE_CHECKING:
     from popgeom.measures.analysis.result import Analysis, Representation
 
 
 def describe(result: Analysis) -> Document:
-    every, course = result.representations, Course.of(result)
+    every, course, errors = result.representations, Course.of(result), result.errors
     best = max(every, key=lambda one: (not one.apart, np.nan_to_num(one.capacity.capacity)))
     sections, findings = [_overview(result, course)], sentences.headlines(result)
     sections += picture_sections(course, result.labels)
@@ -42,10 +41,11 @@ def describe(result: Analysis) -> Document:
         ]
         if len(changed) == len(every) - 1 or course.ticks or len(steps) == 1:
             sections.append(
-                change_section(first, steps, clear, result.errors, course.ticks, course.x_label)
+                change_section(first, steps, clear, errors, course.ticks, course.x_label)
             )
-    named = [(one.name, one.mean_field) for one in every]
-    sections.append(class_section(named, every.index(best), result.errors))
+    where = f" in {best.name}, where capacity is highest" * (len(every) > 1)
+    classes = stacked({one.name: one.mean_field.class_table(errors) for one in every}, best.name)
+    sections.append(Section("Class by class", [best.mean_field.class_plot(errors, where), classes]))
     if result.findings:
         sections.append(findings_section(result.findings))
     for name in best.further:

@@ -7,7 +7,7 @@ import numpy as np
 
 from popgeom._base.record import Record
 from popgeom.measures.capacity.errors import Errors, errors_in
-from popgeom.measures.capacity.results import Capacity, MeanField, theory_cells
+from popgeom.measures.capacity.results import Capacity, MeanField
 from popgeom.report.chart import Line
 
 # Each measure's title and unit.
@@ -50,7 +50,7 @@ class Estimates(Record):
 
     def cells(self, errors: Errors) -> dict[str, Any]:
         joint = {"Joint capacity": errors.joint_cell(self.capacity)}
-        return joint | theory_cells(self.mean_field, errors)
+        return joint | self.mean_field.cells(errors)
 
 
 def errors_of(every: Sequence[Estimates]) -> Errors:

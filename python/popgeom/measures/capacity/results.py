@@ -1,7 +1,6 @@
 """Results of joint and mean-field capacity. docs/reference.md describes each field."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -13,10 +12,9 @@ from popgeom._base.wording import counted, digits
 from popgeom.measures.capacity import plots
 from popgeom.measures.capacity.errors import Errors, errors_in
 from popgeom.measures.capacity.methods import joint_methods, mean_field_methods
-from popgeom.report.document import Block, Document, Plot, Section, Table
+from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
 
-_MOST_CLASS_ROWS = 3000
 CONVENTIONS = (
     "Rows are samples. The unweighted mean of the class centres is subtracted, and hyperplanes "
     "pass through that point. Dichotomies are balanced."
@@ -84,35 +82,34 @@ class Capacity(JointEstimate):
         return self.page("Joint capacity", self.finding(), blocks, methods, notes=self.remarks())
 
 
-class ClassGeometry(Record):
-    label: Label = ""
-    samples: int
+class Geometry(Record):
+    """Each `_se` takes in sampling error, which only an analysis gives."""
+
     capacity: float
+    capacity_se: float = math.nan
     capacity_mc_se: float
     radius: float
+    radius_se: float = math.nan
     radius_mc_se: float
     dimension: float
-    dimension_mc_se: float
-    capacity_se: float = math.nan
-    radius_se: float = math.nan
     dimension_se: float = math.nan
+    dimension_mc_se: float
+
+    def cells(self, errors: Errors) -> dict[str, Any]:
+        names = {"Radius": "radius", "Dimension": "dimension", "Mean-field capacity": "capacity"}
+        return {title: errors.cell(self, field) for title, field in names.items()}
+
+
+class ClassGeometry(Geometry):
+    label: Label = ""
+    samples: int
     undefined_reason: str
 
 
-class MeanField(Result):
-    capacity: float
-    capacity_mc_se: float
-    radius: float
-    radius_mc_se: float
-    dimension: float
-    dimension_mc_se: float
+class MeanField(Geometry, Result):
     center_correlation: float
     center_correlation_abs: float
     center_correlation_uncentered: float
-    # With sampling error, which only an analysis gives.
-    capacity_se: float = math.nan
-    radius_se: float = math.nan
-    dimension_se: float = math.nan
     center_correlation_se: float = math.nan
     center_correlation_abs_se: float = math.nan
     rank: int
@@ -136,7 +133,7 @@ class MeanField(Result):
         ]
 
     def rows(self) -> list[dict[str, Any]]:
-        return [dict(vars(one)) for one in self.per_class]
+        return [{"label": one.label, "samples": one.samples} | vars(one) for one in self.per_class]
 
     def finding(self) -> str:
         if math.isnan(self.capacity):
@@ -149,52 +146,29 @@ class MeanField(Result):
 
     def describe(self) -> Document:
         errors = errors_in(self)
-        figure, table = class_section([("", self)], 0, errors).blocks
-        assert isinstance(table, Table)
         centres = (
             f"Their centres' mean absolute cosine is {digits(self.center_correlation_abs)}, and "
             f"the subspace that they share has rank {self.rank}."
         )
         return Document(
             "Mean-field capacity and geometry",
-            [figure, replace(table, printed=False)],
+            [self.class_plot(errors), replace(self.class_table(errors), printed=False)],
             [mean_field_methods(self.options), self.software()],
             subtitle=f"{counted(len(self.per_class), 'class', 'classes')}.",
             findings=[self.finding(), centres, errors.footnote],
             notes=self.remarks(),
         )
 
+    def class_plot(self, errors: Errors, where: str = "") -> Plot:
+        caption = (
+            f"The classes one by one{where}. Smaller and lower-dimensional classes are easier to "
+            f"separate. Bars and bands: {errors.bars}."
+        )
+        return Plot("classes", caption, partial(plots.classes, result=self, errors=errors))
 
-def theory_cells(one: ClassGeometry | MeanField, errors: Errors) -> dict[str, Any]:
-    names = {"Radius": "radius", "Dimension": "dimension", "Mean-field capacity": "capacity"}
-    return {title: errors.cell(one, field) for title, field in names.items()}
-
-
-def class_section(named: Sequence[tuple[str, MeanField]], drawn: int, errors: Errors) -> Section:
-    """The figure is of one representation, and the table of all."""
-    several = len(named) > 1
-    name, result = named[drawn]
-    rows = [
-        ({"representation": each} if several else {}) | row
-        for each, theory in named
-        for row in theory.rows()
-    ]
-    listed = named if len(rows) <= _MOST_CLASS_ROWS else [named[drawn]]
-    shown = [
-        {"Class": str(one.label)}
-        | ({"Representation": each} if several else {})
-        | {"Samples": one.samples}
-        | theory_cells(one, errors)
-        for each, theory in listed
-        for one in theory.per_class
-    ]
-    where = f" in {name}, where capacity is highest" if several else ""
-    partly = f" Only {name} is shown; the file has all." if len(listed) < len(named) else ""
-    figure = Plot(
-        "classes",
-        f"The classes one by one{where}. Smaller and lower-dimensional classes are easier to "
-        f"separate. Bars and bands: {errors.bars}.",
-        partial(plots.classes, result=result, errors=errors),
-    )
-    caption = f"Each class, {errors.bars}.{partly}"
-    return Section("Class by class", [figure, Table("classes", caption, rows, shown)])
+    def class_table(self, errors: Errors) -> Table:
+        shown = [
+            {"Class": str(one.label), "Samples": one.samples} | one.cells(errors)
+            for one in self.per_class
+        ]
+        return Table("classes", f"Each class, {errors.bars}.", self.rows(), shown)
