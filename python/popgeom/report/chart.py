@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from popgeom._base.record import FloatArray, Record
 from popgeom.report import style
 from popgeom.report.document import Plot
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "marked": {"marker": "o"},
@@ -86,7 +82,7 @@ def heat_map(
 ) -> Plot:  # fmt: skip
     """The figure of a square table. `scale` takes a colour map and its limits, as `imshow` does."""
 
-    def draw(figure: Figure) -> None:
+    def draw(figure: style.Figure) -> None:
         inches = float(np.clip(1.2 + 0.11 * len(names), 2.0, 4.7))
         (ax,) = style.panels(figure, 1, 1, inches + 0.3 + 1.4 * style.height_of_names(names))
         figure.set_layout_engine("compressed")
@@ -105,7 +101,7 @@ def time_axis(unit: str | None) -> str:
     return {None: "Time", "bins": "Time bin", "step": "Training step"}.get(unit, f"Time ({unit})")
 
 
-def _draw(figure: Figure, chart: Chart) -> None:
+def _draw(figure: style.Figure, chart: Chart) -> None:
     count = len(chart.panels)
     columns = 2 if count == 4 == chart.columns + 1 else min(chart.columns, count)
     rows = math.ceil(count / columns)
@@ -130,7 +126,7 @@ def _draw(figure: Figure, chart: Chart) -> None:
         style.key(figure, list(key.items()))
 
 
-def _line(ax: Axes, line: Line, colour: Any, height: float) -> None:
+def _line(ax: style.Axes, line: Line, colour: Any, height: float) -> None:
     """Marks that have only a place go at `height`, as a share of the panel's."""
     error = np.full(len(line.x), math.nan) if line.error is None else line.error
     look = _LOOKS[line.look] | {"color": colour}
@@ -143,7 +139,7 @@ def _line(ax: Axes, line: Line, colour: Any, height: float) -> None:
         style.series(ax, line.x, line.y, error, **look)
 
 
-def _label(ax: Axes, panel: Panel, inches: float) -> None:
+def _label(ax: style.Axes, panel: Panel, inches: float) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
     ax.set(xlabel=panel.x_label, ylabel=panel.y_label)

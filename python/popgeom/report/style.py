@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from popgeom._base.text import short as short
 
+# For the annotations of all that draw. Matplotlib itself loads only when a figure is made.
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
 
 WIDTH = 7.2  # Inches: two columns of a journal.
 INK, GREY, PALE = "#1c2430", "#7b8491", "#c9ced6"

@@ -5,15 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from popgeom._base.record import FloatArray
 from popgeom.report import style
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MEASURES = {
     "capacity": "Joint capacity",
@@ -67,7 +64,7 @@ def limits_of(grids: Sequence[Grid]) -> dict[str, tuple[float, float]]:
     return limits
 
 
-def heat_maps(figure: Figure, grid: Grid, limits: Mapping[str, tuple[float, float]]) -> None:
+def heat_maps(figure: style.Figure, grid: Grid, limits: Mapping[str, tuple[float, float]]) -> None:
     tall = float(np.clip(0.125 * len(grid.layers), 1.0, 3.2))
     height = 2 * (tall + 0.65 + style.height_of_names(grid.steps))
     axes = style.panels(figure, 2, 3, height, sharey=True)

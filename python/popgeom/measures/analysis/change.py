@@ -18,9 +18,6 @@ from popgeom.report import style
 from popgeom.report.document import Block, Plot, Section, Table
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from popgeom.measures.analysis.result import Representation
 
 CAUSES = [
@@ -127,7 +124,7 @@ def change_section(
 
 def _draw(
     panels: Sequence[Steps], causes: Sequence[tuple[str, str, str]], clear: Collection[str],
-    errors: Errors, ticks: list[str] | None, x_label: str, figure: Figure,
+    errors: Errors, ticks: list[str] | None, x_label: str, figure: style.Figure,
 ) -> None:  # fmt: skip
     drawn = panels[:: math.ceil(len(panels) / _MOST_PANELS)]
     columns = min(len(drawn), 3)
@@ -145,7 +142,7 @@ def _draw(
     style.key(figure, [*entries, ("Total", {"marker": "o", "ls": "none", "color": style.INK})])
 
 
-def _stack(ax: Axes, panel: Steps, clear: Collection[str], errors: Errors) -> None:
+def _stack(ax: style.Axes, panel: Steps, clear: Collection[str], errors: Errors) -> None:
     def column(field: str) -> Any:
         return np.array([getattr(step, field) if step else math.nan for _, step in panel.changes])
 

@@ -16,8 +16,6 @@ from popgeom.report import style
 from popgeom.report.document import Plot, Section
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from popgeom.measures.analysis.course import Course
 
 _COLUMNS = 4
@@ -67,7 +65,9 @@ def _spaced(count: int, most: int) -> list[int]:
     return [round(place) for place in np.linspace(0, count - 1, min(count, most))]
 
 
-def _draw(figure: Figure, drawn: Sequence[tuple[str, Picture]], labels: Sequence[Label]) -> None:
+def _draw(
+    figure: style.Figure, drawn: Sequence[tuple[str, Picture]], labels: Sequence[Label]
+) -> None:
     rows = math.ceil(len(drawn) / _COLUMNS)
     columns = math.ceil(len(drawn) / rows)
     axes = style.grid(figure, len(drawn), columns, rows * min(3.0, style.WIDTH / columns + 0.1))

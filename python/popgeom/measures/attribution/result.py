@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import field
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from popgeom.measures.capacity.plots import ranked, ranked_height
 from popgeom.report import style
 from popgeom.report.document import Block, Cell, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_DRAWN = 15
 _MOST_SHOWN = 5
@@ -141,7 +138,7 @@ class Attribution(Result):
         )
 
 
-def _draw(figure: Figure, scores: dict[str, Scores]) -> None:
+def _draw(figure: style.Figure, scores: dict[str, Scores]) -> None:
     axes = style.panels(figure, 1, len(scores), ranked_height(_MOST_DRAWN) + 0.2)
     style.letter(axes, [one.title for one in scores.values()])
     for ax, one in zip(axes, scores.values(), strict=True):

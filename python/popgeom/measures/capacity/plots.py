@@ -11,16 +11,13 @@ from numpy.typing import ArrayLike
 from popgeom.report import style
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from popgeom.measures.capacity.errors import Errors
     from popgeom.measures.capacity.results import Capacity, MeanField
 
 _MOST_NAMED = 40
 
 
-def joint(figure: Figure, result: Capacity, errors: Errors) -> None:
+def joint(figure: style.Figure, result: Capacity, errors: Errors) -> None:
     """The dimensions that a readout needs, beside those that the data have."""
     (ax,) = style.panels(figure, 1, 1, 1.3)
     needed = result.critical_dimension if result.separable else 0
@@ -39,7 +36,7 @@ def ranked_height(count: int) -> float:
 
 
 def ranked(
-    ax: Axes,
+    ax: style.Axes,
     labels: Sequence[object],
     values: ArrayLike,
     errors: ArrayLike,
@@ -66,7 +63,7 @@ def ranked(
     ax.set_ylabel("Rank")
 
 
-def classes(figure: Figure, result: MeanField, errors: Errors) -> None:
+def classes(figure: style.Figure, result: MeanField, errors: Errors) -> None:
     def column(field: str) -> Any:
         return np.array([getattr(one, field) for one in result.per_class], dtype=float)
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,10 +23,6 @@ from popgeom.measures.capacity.results import JointEstimate
 from popgeom.measures.options import MARGIN, PRECISION
 from popgeom.report import style
 from popgeom.report.document import Block, Document, Plot, Section, Table, rows_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _DEFAULTS, _BALLS = _core.SimulationOptions(), _core.Balls()
 # Each kind of capacity, and the part of a representation that holds it.
@@ -195,19 +191,19 @@ def _beside_theories(every: Sequence[Any]) -> tuple[Section, list[str]]:
 ALSO = Further(SimulatedCapacity, _at_size, section=_beside_theories)
 
 
-def _curve(ax: Axes, result: SimulatedCapacity, colour: Any) -> None:
+def _curve(ax: style.Axes, result: SimulatedCapacity, colour: Any) -> None:
     curve = result.curve
     ax.fill_between(curve.dimensions, curve.low, curve.high, color=colour, alpha=0.2, linewidth=0)
     ax.plot(curve.dimensions, curve.separable_fraction, color=colour)
 
 
-def _curve_axes(ax: Axes) -> None:
+def _curve_axes(ax: style.Axes) -> None:
     ax.axhline(0.5, color=style.PALE, linewidth=0.6, zorder=0)
     ax.set(xlabel="Dimensions kept", ylabel="Share of dichotomies separable", ylim=(-0.03, 1.03))
     ax.locator_params(axis="x", integer=True)
 
 
-def _separability(figure: Figure, result: SimulatedCapacity) -> None:
+def _separability(figure: style.Figure, result: SimulatedCapacity) -> None:
     (ax,) = style.panels(figure, 1, 1, 2.7)
     _curve(ax, result, style.BLUE)
     _curve_axes(ax)
@@ -215,7 +211,7 @@ def _separability(figure: Figure, result: SimulatedCapacity) -> None:
         ax.plot(result.critical_dimension, 0.5, "o", color=style.INK)
 
 
-def _theory_against_simulation(figure: Figure, every: Sequence[Any]) -> None:
+def _theory_against_simulation(figure: style.Figure, every: Sequence[Any]) -> None:
     def with_errors(part: str) -> Any:
         results = [getattr(one, part) for one in every]
         return np.array([(one.capacity, one.capacity_mc_se) for one in results]).T

@@ -14,9 +14,6 @@ from popgeom.report.chart import Line, Panel, heat_map
 from popgeom.report.document import Plot
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from popgeom.measures.compare.result import Comparison
 
 BEFORE, AFTER = style.BLUE, style.RED
@@ -24,7 +21,7 @@ _MOST_ERROR_BARS = 300
 _MOST_VECTOR_POINTS = 1000
 
 
-def overview(figure: Figure, result: Comparison) -> None:
+def overview(figure: style.Figure, result: Comparison) -> None:
     """The panels that the data allow, of the four."""
     parts = {"Compaction": _compaction, "Neighbour purity": _purity}
     if result.pca is not None:
@@ -49,7 +46,7 @@ def _edges(values: Any, reach: float) -> Any:
     return np.linspace(low, high, int(np.clip(1.5 * math.sqrt(len(values)), 12, 80)))
 
 
-def _compaction(ax: Axes, result: Comparison) -> None:
+def _compaction(ax: style.Axes, result: Comparison) -> None:
     fit = result.compaction
     counts, edges = np.histogram(fit.changes, _edges(fit.changes, fit.distance_before))
     ax.stairs(counts, edges, fill=True, color="#a9b4c2")
@@ -62,7 +59,7 @@ def _compaction(ax: Axes, result: Comparison) -> None:
     ax.legend(loc="upper left" if -edges[0] > edges[-1] else "upper right", handlelength=1.4)
 
 
-def _purity(ax: Axes, result: Comparison) -> None:
+def _purity(ax: style.Axes, result: Comparison) -> None:
     k = np.arange(1, len(result.purity_before) + 1)
     guide: dict[str, Any] = {"color": style.GREY, "linewidth": 0.8}
     ax.plot(k, result.purity_ceiling, linestyle=(0, (1, 1.5)), label="Ceiling", **guide)
@@ -75,7 +72,7 @@ def _purity(ax: Axes, result: Comparison) -> None:
     ax.legend(loc="best", handlelength=1.6)
 
 
-def _prototypes(ax: Axes, result: Comparison) -> None:
+def _prototypes(ax: style.Axes, result: Comparison) -> None:
     view = result.pca
     assert view is not None
     gap = np.full_like(view.before, math.nan)
@@ -90,7 +87,7 @@ def _prototypes(ax: Axes, result: Comparison) -> None:
     style.name_points(ax, view.before[:, 0], view.before[:, 1], result.labels, obstacles=view.after)
 
 
-def _local_global(ax: Axes, result: Comparison) -> None:
+def _local_global(ax: style.Axes, result: Comparison) -> None:
     local = result.local_global
     assert local is not None
     x, y = local.global_shift, local.local_change
@@ -129,7 +126,7 @@ def distance_change(result: Comparison, caption: str) -> Plot:
     return heat_map("distance-change", caption, table, result.labels, legend, **scale)
 
 
-def shift_and_separation(figure: Figure, result: Comparison) -> None:
+def shift_and_separation(figure: style.Figure, result: Comparison) -> None:
     pairs = np.triu_indices(len(result.labels), 1)
     before = result.prototype_distances_before[pairs]
     after = result.prototype_distances_after[pairs]
@@ -152,7 +149,7 @@ def shift_and_separation(figure: Figure, result: Comparison) -> None:
     )
 
 
-def _shifts(spread: Axes, by_class: Axes, result: Comparison, separations: Any) -> None:
+def _shifts(spread: style.Axes, by_class: style.Axes, result: Comparison, separations: Any) -> None:
     shifts = result.per_class.prototype_shift
     edges = np.linspace(0, max(shifts.max(), separations.max()) * 1.02 or 1, 41)
     for values, name, colour in (

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -26,9 +26,6 @@ from popgeom.report import style
 from popgeom.report.chart import heat_map
 from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Sides = tuple[Sequence[Label], Sequence[Label]]
 
@@ -184,7 +181,7 @@ def _plot(result: Dichotomies, name: str) -> Plot:
     return heat_map(name, caption, table, result.labels, "Capacity of the pair")
 
 
-def _draw_ranked(figure: Figure, rows: list[dict[str, Any]]) -> None:
+def _draw_ranked(figure: style.Figure, rows: list[dict[str, Any]]) -> None:
     names = [
         row["positive"] + ("" if row["negative"] == "the rest" else f" | {row['negative']}")
         for row in rows

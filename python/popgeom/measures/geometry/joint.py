@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import field
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,9 +23,6 @@ from popgeom.report import style
 from popgeom.report.chart import heat_map
 from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _DEFAULTS = _core.JointGeometryOptions()
 _COSINE = "Mean absolute cosine"
@@ -183,7 +180,7 @@ class JointGeometry(Result):
         return [*blocks, Table("alignments", caption, rows, closest[:10], printed=False)]
 
 
-def _draw_joint_geometry(figure: Figure, result: JointGeometry) -> None:
+def _draw_joint_geometry(figure: style.Figure, result: JointGeometry) -> None:
     shape, alignment = style.panels(figure, 1, 2, 1.6)
     style.letter([shape, alignment], ["Joint geometry", "Alignment"])
     names = ["radius", "dimension", "utility"]

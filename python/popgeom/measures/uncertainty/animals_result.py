@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,10 +20,6 @@ from popgeom.report import style
 from popgeom.report.chart import time_axis
 from popgeom.report.document import Block, Cell, Document, Plot, Points, Section, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _REASONS = {
     "choice": "having none of the chosen trials or units",
@@ -299,7 +295,7 @@ def _methods(result: AcrossAnimals) -> str:
     )
 
 
-def _draw(figure: Figure, result: AcrossAnimals) -> None:
+def _draw(figure: style.Figure, result: AcrossAnimals) -> None:
     over_time = result.areas if result.times else []
     count = len(over_time) + 1
     columns = count if count <= 4 else 3 if count in (5, 6, 9) else 4
@@ -329,7 +325,7 @@ def _draw(figure: Figure, result: AcrossAnimals) -> None:
 
 
 def _draw_course(
-    ax: Axes, result: AcrossAnimals, area: AreaCourse, looks: dict[str, dict[str, Any]]
+    ax: style.Axes, result: AcrossAnimals, area: AreaCourse, looks: dict[str, dict[str, Any]]
 ) -> None:
     x = np.array(result.times)
     for one in _of(area.area, result.animals):
@@ -347,7 +343,7 @@ def _draw_course(
 
 
 def _draw_means(
-    ax: Axes, result: AcrossAnimals, looks: dict[str, dict[str, Any]], inches: float
+    ax: style.Axes, result: AcrossAnimals, looks: dict[str, dict[str, Any]], inches: float
 ) -> None:
     shift = dict(zip(looks, np.linspace(-0.3, 0.1, len(looks)), strict=True))
     for place, area in enumerate(result.areas):
@@ -363,7 +359,7 @@ def _draw_means(
     ax.set_xlim(-0.6, len(result.areas) - 0.4)
 
 
-def _mark_clear(ax: Axes, places: Sequence[float], levels: Sequence[AreaLevel]) -> None:
+def _mark_clear(ax: style.Axes, places: Sequence[float], levels: Sequence[AreaLevel]) -> None:
     for x, level in zip(places, levels, strict=True):
         if is_clear(level.p_in_these):
             look = _ACROSS if is_clear(level.p_across) else _IN_THESE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from popgeom.measures.options import BLOCKS, ESTIMATORS
 from popgeom.report import style
 from popgeom.report.document import Block, Cell, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SOURCES = ("classes", "samples", "neurons")
 _DEFAULTS = _core.IntervalOptions()
@@ -136,7 +133,7 @@ class Intervals(Result):
         return self.page("Sampling error", finding, blocks, methods)
 
 
-def _draw(figure: Figure, result: Intervals) -> None:
+def _draw(figure: style.Figure, result: Intervals) -> None:
     axes = style.panels(figure, 1, 4, 1.5, sharey=True)
     style.letter(axes, ["Joint capacity", "Mean-field", "Radius", "Dimension"])
     sources = result.sources()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from popgeom.measures.options import BLOCKS
 from popgeom.report import style
 from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _DEFAULTS = _core.PermutationOptions()
 
@@ -88,7 +85,7 @@ class PermutationTest(Result):
         return self.page("Against shuffled labels", finding, blocks, methods)
 
 
-def _draw_permutation(figure: Figure, result: PermutationTest) -> None:
+def _draw_permutation(figure: style.Figure, result: PermutationTest) -> None:
     (ax,) = style.panels(figure, 1, 1, 2.0)
     shuffled = result.shuffled_statistics[np.isfinite(result.shuffled_statistics)]
     ax.stairs(*np.histogram(shuffled, 16), fill=True, color=style.GREY, label="Shuffled labels")
