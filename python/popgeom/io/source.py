@@ -61,7 +61,7 @@ class Source:
         self._frame = source if _is_frame(source) else None
         self.variables = variables or {}
         words = label_words([labels, *other_labels, *self.variables.values()], layout)
-        self.container, key = _open(source, Request(layout, words))
+        self.container, key = open_any(source, Request(layout, words))
         container = self.container
         self._members = {
             name: Source(
@@ -298,7 +298,8 @@ def _as_column_name(labels: Any, source: Any) -> Any:
     return name if has_column and source[name].equals(labels) else labels
 
 
-def _open(source: Any, request: Request) -> tuple[Container, str | None]:
+def open_any(source: Any, request: Request) -> tuple[Container, str | None]:
+    """A file or what is in memory, and the key of FILE:KEY."""
     if is_path(source):
         return open_source(source, request)
     return cut_if_asked(_in_memory(source, request), None, request), None

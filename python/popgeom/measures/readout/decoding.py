@@ -10,7 +10,7 @@ from popgeom._base.labels import Label
 from popgeom._base.record import FloatArray, IntArray, Record
 from popgeom._base.text import with_error
 from popgeom._base.wording import counted, digits
-from popgeom.measures.readout.series import Member
+from popgeom.measures.readout.series import Member, described
 from popgeom.report.chart import Chart, Line, Panel, heat_map
 from popgeom.report.document import Block, Cell, Document, Section, Table, rows_of
 
@@ -224,12 +224,4 @@ class Decoding(Member):
 
     def describe(self) -> Document:
         table = Table("decoding", KEY, self.rows(), [self.shown() | {"Chance": self.chance}])
-        claims = [one.text for one in self.findings] or [f"{self.statement()}."]
-        return Document(
-            "Decoding",
-            [table, *self.sections()],
-            [self.methods(), self.software()],
-            subtitle=self.design(),
-            findings=claims + self.further_sentences(),
-            notes=self.notes,
-        )
+        return described("Decoding", self, self, [table], self.further_sentences())

@@ -6,9 +6,8 @@ from typing import Any
 
 from popgeom._base.record import FloatArray, Record
 from popgeom.measures.capacity.estimates import MEASURES
-from popgeom.measures.capacity.findings import findings_section
 from popgeom.measures.readout.decoding import KEY, Decoding
-from popgeom.measures.readout.series import Series
+from popgeom.measures.readout.series import Series, described
 from popgeom.report.chart import Chart, Panel, heat_map, time_axis
 from popgeom.report.document import Block, Document, Section, Table
 
@@ -38,20 +37,13 @@ class DecodingSeries(Series):
         ]
         sections: list[Block] = [Section("Accuracy", overview)]
         sections += [self._across_time()] if self.across_time else []
-        opening = f"{best.statement(where)}. No other is higher."
         claim = "above chance" + " at held-out levels" * bool(best.generalisation)
         corrections = (
             "Tests against shuffles were corrected by their largest standard score (Westfall and "
             "Young, 1993), and differences in accuracy by Holm's method (Holm, 1979)."
         )
-        return Document(
-            "Decoding",
-            [*sections, *best.sections(where), findings_section(self.findings)],
-            [best.methods(), corrections, self.software()],
-            subtitle=best.design(),
-            findings=[opening, *self.headlines("Accuracy", claim), *best.further_sentences(where)],
-            notes=self.notes,
-        )
+        findings = self.headlines("Accuracy", claim) + best.further_sentences(where)
+        return described("Decoding", self, best, sections, findings, corrections)
 
     def _panels(self) -> list[Panel]:
         first, right = self.representations[0], "Share right"

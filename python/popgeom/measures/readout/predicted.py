@@ -9,8 +9,7 @@ import numpy as np
 from popgeom._base.record import FloatArray, IntArray
 from popgeom._base.text import with_error
 from popgeom._base.wording import counted, digits, minus
-from popgeom.measures.capacity.findings import findings_section
-from popgeom.measures.readout.series import Member, Series
+from popgeom.measures.readout.series import Member, Series, described
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.report.document import Block, Cell, Document, Section, Table, rows_of
 
@@ -63,7 +62,7 @@ class Predictivity(Member):
             f"out in {len(self.r_by_fold)} folds and predicted by {method}."
         )
 
-    def units_section(self, where: str = "") -> Section:
+    def sections(self, where: str = "") -> list[Block]:
         order = np.argsort(-self.per_unit)
         x = np.arange(1.0, len(order) + 1)
         lines = [Line(name="Predicted", x=x, y=self.per_unit[order], look="points")]
@@ -75,7 +74,7 @@ class Predictivity(Member):
         units = range(len(order))
         rows = rows_of({"unit": units, "r": self.per_unit, "ceiling": self.ceiling_per_unit})
         chart = Chart(name="units", caption=caption, panels=[panel])
-        return Section("Units", [chart.plot(), Table("units", caption, rows)])
+        return [Section("Units", [chart.plot(), Table("units", caption, rows)])]
 
     def methods(self) -> str:
         fit = (
@@ -96,15 +95,8 @@ class Predictivity(Member):
         )
 
     def describe(self) -> Document:
-        return Document(
-            "Neural predictivity",
-            [Table("predictivity", _KEY, self.rows(), [self.shown()]), self.units_section()],
-            [self.methods(), self.software()],
-            subtitle=self.design(),
-            findings=([f.text for f in self.findings] or [f"{self.statement()}."])
-            + self.on_ceiling(),
-            notes=self.notes,
-        )
+        table = Table("predictivity", _KEY, self.rows(), [self.shown()])
+        return described("Neural predictivity", self, self, [table], self.on_ceiling())
 
 
 class PredictivitySeries(Series):
@@ -112,7 +104,6 @@ class PredictivitySeries(Series):
 
     def describe(self) -> Document:
         best = max(self.representations, key=lambda one: one.r)
-        where = f" in {best.name}"
         most = ("Most that noise allows", lambda one: math.sqrt(one.ceiling))
         beneath = [most] * (not math.isnan(best.score))
         panel = self.panel("Predictivity", "Median r", "r", *beneath)
@@ -121,17 +112,7 @@ class PredictivitySeries(Series):
             Chart(name="predictivity", caption=_KEY, panels=[panel]).plot(),
             Table("predictivity", _KEY, self.rows(), shown),
         ]
-        sections = [Section("Predictivity", overview), best.units_section(where)]
+        sections: list[Block] = [Section("Predictivity", overview)]
+        findings = best.on_ceiling(f" in {best.name}") + self.headlines("Predictivity", "above 0")
         corrections = "Tests were corrected by Holm's method (Holm, 1979)."
-        return Document(
-            "Neural predictivity",
-            [*sections, findings_section(self.findings)],
-            [best.methods(), corrections, self.software()],
-            subtitle=best.design(),
-            findings=[
-                f"{best.statement(where)}. No other is higher.",
-                *best.on_ceiling(where),
-                *self.headlines("Predictivity", "above 0"),
-            ],
-            notes=self.notes,
-        )
+        return described("Neural predictivity", self, best, sections, findings, corrections)

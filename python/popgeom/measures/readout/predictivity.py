@@ -16,13 +16,12 @@ from popgeom._base.wording import digits
 from popgeom.io import by_name, guess
 from popgeom.io.activations import INDEX_FILE, Activations
 from popgeom.io.container import Request
-from popgeom.io.formats import open_source, split_source
-from popgeom.io.formats.frames import open_frame
+from popgeom.io.formats import split_source
 from popgeom.io.layouts.axes import shape_text
 from popgeom.io.layouts.missing import suggesting_drop_nan
 from popgeom.io.layouts.options import Layout
 from popgeom.io.layouts.recording import Recording
-from popgeom.io.source import is_path
+from popgeom.io.source import is_path, open_any
 from popgeom.measures.options import NOT_FOR_PREDICTIVITY, PREDICTIVITY
 from popgeom.measures.readout.predicted import Predictivity, PredictivitySeries
 from popgeom.measures.readout.rows import count_or_variable, read_described
@@ -108,9 +107,7 @@ def _read_responses(source: Any, notes: list[str]) -> tuple[FloatArray, Any]:
     """The values, and the number of each row as its label, under its name if it has one."""
     names, request = by_name.names_of_rows(source), Request(Layout())
     if is_path(source) or hasattr(source, "columns"):
-        container, key = (
-            open_source(source, request) if is_path(source) else (open_frame(source, request), None)
-        )
+        container, key = open_any(source, request)
         names |= by_name.names_of_rows(container)
         keys = container.pick([key] if key else [], [])
         if len(keys) > 1:

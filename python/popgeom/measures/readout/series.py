@@ -17,8 +17,9 @@ from popgeom.io.layouts.arrange import Arranged
 from popgeom.measures.analysis.course import Along, Course
 from popgeom.measures.calls import each_once
 from popgeom.measures.capacity.errors import SAMPLING
-from popgeom.measures.capacity.findings import Finding, change_text
+from popgeom.measures.capacity.findings import Finding, change_text, findings_section
 from popgeom.report.chart import Line, Panel
+from popgeom.report.document import Block, Document
 from popgeom.report.result import Result
 
 _MOST_CHANGES_IN_HEADLINES = 3
@@ -102,6 +103,27 @@ class Series(Along[Any]):
 
     def _names(self) -> set[str]:
         return {one.name for one in self.representations}
+
+
+def described(
+    title: str, result: Member | Series, best: Any, overview: list[Block], findings: list[str],
+    *corrections: str,
+) -> Document:  # fmt: skip
+    """`best` is the result itself, or the member of a series whose details are shown."""
+    if isinstance(result, Series):
+        opening = [f"{best.statement(f' in {best.name}')}. No other is higher."]
+        details = [*best.sections(f" in {best.name}"), findings_section(result.findings)]
+    else:
+        opening = [one.text for one in result.findings] or [f"{best.statement()}."]
+        details = best.sections()
+    return Document(
+        title,
+        overview + details,
+        [best.methods(), *corrections, result.software()],
+        subtitle=best.design(),
+        findings=opening + findings,
+        notes=result.notes,
+    )
 
 
 def place_of(one: Arranged) -> dict[str, Any]:
