@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from popgeom._base.arrays import BFLOAT16, as_indices, as_matrix, borrow
 from popgeom._base.files import PathLike
 from popgeom._base.label_sets import LabelSets, as_label_set, choose_set, labelled_rows
+from popgeom._base.mapped import InputFile
 from popgeom._base.network_options import glossed
 from popgeom._base.population import Population
 from popgeom._base.text import table
@@ -48,11 +49,6 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path.parent} holds no activations: it has no {path.name}") from None
     except (ValueError, TypeError) as error:
         raise ValueError(f"{path} is truncated or damaged: {error}") from None
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    """What changes when a file is written again."""
-    return ((status := path.stat()).st_size, status.st_mtime_ns) if path.exists() else None
 
 
 class Scratch:
@@ -103,7 +99,7 @@ class Activations(Mapping[str, Population]):
             raise ValueError(f"the extraction into {folder} is unfinished: run it again to resume")
         stimuli = _read_json(self.folder / STIMULI_FILE)
         self._layers = {layer["name"]: (i, layer) for i, layer in enumerate(index["layers"])}
-        self._stamps = {name: _stamp(self._file(name)) for name in self._layers}
+        self._as_opened = {name: InputFile(self._file(name)) for name in self._layers}
         self._stored_rows: int = stimuli["rows"]
         self.rows = np.arange(self._stored_rows)  # Those of the stored rows that this view has.
         self.model: str = index["model"]
@@ -248,7 +244,7 @@ class Activations(Mapping[str, Population]):
         path = self._file(name)
         try:
             # The labels were read when the folder was opened, and belong to the files of that time.
-            if _stamp(path) not in (self._stamps[name], None):
+            if self._as_opened[name].change():
                 raise ValueError("it has changed since the folder was opened")
             if self.is_gram(name):
                 population = Population.load(path)

@@ -3,11 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from popgeom._base.arrays import allocate, as_array
+from popgeom._base.arrays import as_array, joined
 from popgeom.io import guess
 from popgeom.io.container import Container, ContentError, Entry, Request, blaming_content
 from popgeom.io.formats import SUFFIXES, open_container, stem_of, suffix_of
@@ -77,7 +76,8 @@ def _of_classes(files: list[Path], layout: Layout) -> Container:
     classes, columns = [], []
     for file in files:
         entry, names_in_file = _sole_array(file, layout, layout.data_patterns, notes)
-        array = np.atleast_2d(_copy(entry))
+        # A copy, since a memory map holds its file open, and there may be a thousand.
+        array = joined([np.atleast_2d(as_array(entry.load()))], axis=0)
         turned = entry.sample_axis and not layout.transpose
         classes.append(np.moveaxis(array, entry.sample_axis or 0, 0) if turned else array)
         columns.append(names_in_file)
@@ -95,14 +95,6 @@ def _of_classes(files: list[Path], layout: Layout) -> Container:
     key = files[0].parent.resolve().name
     entries = {key: Entry.of(values, sample_axis=0), f"{key}.labels": Entry.of(labels)}
     return Preselected(entries, [key], f"{key}.labels", notes)
-
-
-def _copy(entry: Entry) -> Any:
-    """A memory map holds its file open, and there may be a thousand."""
-    array = as_array(entry.load())
-    copy = allocate(array.shape, array.dtype)
-    copy[...] = array
-    return copy
 
 
 def _of_layers(files: list[Path], labels: Path, layout: Layout) -> Container:

@@ -2,7 +2,7 @@
 
 import pickle
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,38 +28,32 @@ def open_torch(path: Path, request: Request) -> Container:
         ) from None
     if isinstance(content, tuple):
         content = dict(enumerate(content))
+    storages: list[Any] = []
+    arrays = _plain(content, storages)
     if mapped:
-        _watch(path, content)
-    entries = entries_of(_plain(content), "" if isinstance(content, Mapping) else path.stem)
+        _watch(path, storages)
+    entries = entries_of(arrays, "" if isinstance(content, Mapping) else path.stem)
     return Container(entries, origin=InputFile(path))
 
 
-def _watch(path: Path, content: Any) -> None:
+def _watch(path: Path, storages: list[Any]) -> None:
     """PyTorch maps the file as a whole, and keeps it so while any of its tensors lives."""
-    storages = [storage for storage in _storages(content) if storage.nbytes()]
     first = min((storage.data_ptr() for storage in storages), default=0)
     end = max((storage.data_ptr() + storage.nbytes() for storage in storages), default=0)
     if 0 < end - first <= path.stat().st_size:
         watch(path, range(first, end), storages)
 
 
-def _storages(value: Any) -> Iterator[Any]:
-    import torch
-
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _storages(item)
-    elif isinstance(value, torch.Tensor) and value.layout == torch.strided:
-        yield value.untyped_storage()
-
-
-def _plain(value: Any) -> Any:
+def _plain(value: Any, storages: list[Any]) -> Any:
+    """With arrays in place of tensors, whose storages are added to the list."""
     import torch
 
     if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: _plain(item, storages) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, torch.Tensor) and value.is_complex():
-        return Entry.unreadable(tuple(value.shape), COMPLEX)
-    return as_array(value) if isinstance(value, torch.Tensor) else value
+        return [_plain(item, storages) for item in value]
+    if not isinstance(value, torch.Tensor):
+        return value
+    if value.layout == torch.strided and value.untyped_storage().nbytes():
+        storages.append(value.untyped_storage())
+    return Entry.unreadable(tuple(value.shape), COMPLEX) if value.is_complex() else as_array(value)

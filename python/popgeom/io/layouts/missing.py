@@ -1,10 +1,9 @@
 """NaN, infinity and absent labels: an error that says where, or rows or features dropped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from popgeom._base.text import some_of
 from popgeom.io.layouts.options import Layout
 from popgeom.io.layouts.session import Indices, Session, Window
 
-if TYPE_CHECKING:
-    from popgeom.io.layouts.arrange import Arranged
-
 _NOT_FINITE = "hold NaN or infinity"
 
 
@@ -30,19 +26,27 @@ def settle_missing(session: Session, layout: Layout, work: _core.Job, notes: lis
     if layout.drop_nan not in (None, "rows", "features"):
         raise ValueError(f"drop_nan must be 'rows' or 'features', not {layout.drop_nan!r}")
     _settle_unlabelled(session, layout, notes)
+    # A large layer is spared a pass of its own: the estimators refuse NaN as they read it.
+    _settle_values(session, layout.drop_nan, work, notes, spare_large=layout.drop_nan is None)
+
+
+def _settle_values(
+    session: Session, drop_nan: str | None, work: _core.Job, notes: list[str], spare_large: bool
+) -> None:
+    arrays = [window for window in session.windows if not isinstance(window.values, Population)]
     found = [
         (window, _core.find_missing(*typed(window.values), session.rows, session.units, work))
-        for window in session.windows
-        if _is_searched(window.values, layout)
+        for window in arrays
+        if not (spare_large and window.values.nbytes > _arrays.LARGE_BYTES)
     ]
     found = [(window, missing) for window, missing in found if missing.count]
     if not found:
         return
     rows = np.unique(np.concatenate([missing.rows for _, missing in found]))
     units = np.unique(np.concatenate([missing.columns for _, missing in found]))
-    if layout.drop_nan is None:
-        raise ValueError(_report(session, found, len(rows), len(units)))
-    if layout.drop_nan == "rows":
+    if drop_nan is None:
+        raise ValueError(_report(session, found, len(rows), len(units))) from None
+    if drop_nan == "rows":
         session.rows = _drop(session.rows, rows, f"rows of {session.name}", _NOT_FINITE, notes)
     else:
         what = f"features of {session.name}"
@@ -74,35 +78,20 @@ def split_at_gaps(session: Session, work: _core.Job, notes: list[str]) -> list[S
     ]
 
 
-def _is_searched(values: Any, layout: Layout) -> bool:
-    """A large layer is spared a pass of its own: the estimators refuse NaN as they read it."""
-    if isinstance(values, Population):
-        return False
-    return layout.drop_nan is not None or values.nbytes <= _arrays.LARGE_BYTES
-
-
 @contextmanager
-def suggesting_drop_nan(every: Sequence["Session | Arranged"]) -> Iterator[None]:
+def suggesting_drop_nan(sessions: Iterable[Session]) -> Iterator[None]:
     """Once an estimator has refused them, the large layers are searched too."""
     try:
         yield
     except ValueError:
         with job(threads_in_use(), False, "Reading") as work:
-            for one in every:
-                parts = one.windows if isinstance(one, Session) else [one]
-                for values in (p.values for p in parts if not isinstance(p.values, Population)):
-                    missing = _core.find_missing(*typed(values), one.rows, one.units, work)
-                    if missing.count:
-                        counts = len(missing.rows), len(missing.columns)
-                        raise ValueError(_report(one, [(None, missing)], *counts)) from None
+            for session in dict.fromkeys(sessions):
+                _settle_values(session, None, work, [], spare_large=False)
         raise
 
 
 def _report(
-    data: "Session | Arranged",
-    found: Sequence[tuple[Window | None, _core.MissingValues]],
-    rows: int,
-    units: int,
+    data: Session, found: Sequence[tuple[Window, _core.MissingValues]], rows: int, units: int
 ) -> str:
     count = sum(missing.count for _, missing in found)
     window, first = found[0]
@@ -110,8 +99,8 @@ def _report(
     return (
         f"{data.name} holds {count} NaN or infinite value{'s' * (count > 1)}, the first at row "
         f"{first.first_row}, column {first.first_column} (counting from 0)"
-        + (f" of {window.name}. " if window and window.name else ". ")
-        + (f"{data.nan_means} " if isinstance(data, Session) and data.nan_means else "")
+        + (f" of {window.name}. " if window.name else ". ")
+        + (f"{data.nan_means} " if data.nan_means else "")
         + f"Drop {rows} of {len(data.rows)} rows with {option('drop_nan', 'rows')}, or {units} "
         f"of {len(data.units)} features with {option('drop_nan', 'features')}"
         + f". {option('pseudo_population')} keeps each unit with the trials that it has"

@@ -30,7 +30,7 @@ class Steps:
         return tuple(self.values[0].shape)
 
 
-@dataclass(kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Recording:
     name: str
     values: Any  # An array, Steps, or a Population that holds only inner products.

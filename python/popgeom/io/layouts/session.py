@@ -24,7 +24,7 @@ class Window:
     time: float | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Session(Recording):
     """Nothing is copied to drop a row or a unit: only `rows` and `units` shrink.
 

@@ -82,7 +82,7 @@ def analyze_recordings(
     options.ordered = have_order(recordings, arranged)
     # For progress, each further measure counts as one more analysis.
     each = work.part(1 / (1 + len(also)) / len(arranged))
-    with suggesting_drop_nan(arranged):
+    with suggesting_drop_nan(one.session for one in arranged):
         given = [read(one, work.part(0)) for one in arranged]
         notes[:0] = [] if layout.zscore else _on_scales(arranged, work.part(0))
         # Further measures share one reading of a wide layer, unless errors over units need its

@@ -76,7 +76,7 @@ def attribution(
         if sample_names is not None:
             names["sample_names"] = _chosen(sample_names, rows, one.rows, "sample_names", "samples")
         options.set_blocks(one.blocks)
-        with suggesting_drop_nan([one]):
+        with suggesting_drop_nan([one.session]):
             found = _core.attribution(one.population(work), one.labels.classes, options, work)
     return _named(found, one, **names)
 

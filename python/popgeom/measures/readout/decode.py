@@ -76,7 +76,7 @@ def decode(
         found, kept = [], []
         for one in every:
             classes, own = one.arranged.labels.classes, _for_rows(options, one)
-            with suggesting_drop_nan(arranged):
+            with suggesting_drop_nan(one.session for one in arranged):
                 population = one.arranged.population(work.part(0)).condensed(each.part(0.2))
                 found.append(_core.decode(population, classes, own, each.part(0.8)))
             kept += [one.arranged.native(population)] * with_capacity

@@ -87,7 +87,7 @@ def predictivity(
         options.set_folds(every[0].codes("folds"))
         options.set_blocks(arranged[0].blocks)
         each = work.part(1 / len(every))
-        with suggesting_drop_nan(arranged):
+        with suggesting_drop_nan(one.session for one in arranged):
             found = [
                 _core.predictivity(one.population(work.part(0)), recorded, options, each)
                 for one in arranged
