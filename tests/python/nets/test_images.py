@@ -13,7 +13,6 @@ from popgeom.nets.decoding import ImageReader
 from popgeom.nets.feedback.preprocessing import Preprocessing
 from popgeom.nets.images import split_folders
 from popgeom.nets.stimuli.images import ImageClasses
-from popgeom.nets.training.data import Pixels
 
 
 def read_image(path):
@@ -120,7 +119,7 @@ def test_training_and_held_out_images_share_a_scale(tmp_path):
         (tmp_path / split / "a").mkdir(parents=True)
         save_16_bits(tmp_path / split / "a/1.tif", np.full((4, 4), value))
     held_out = ImageClasses.under(tmp_path / "val").of_classes(["a"])
-    assert Pixels(held_out, Preprocessing(4, 4))[torch.tensor([0])].unique().tolist() == [10]
+    assert Preprocessing(4, 4).read(held_out.paths, held_out.reader).unique().tolist() == [10]
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA", "CMYK"])

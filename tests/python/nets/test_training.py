@@ -10,7 +10,7 @@ from coloured_images import COLOURS, write_coloured_images
 
 from popgeom.nets import TrainingOptions, load_network, train
 from popgeom.nets.stimuli.images import ImageClasses
-from popgeom.nets.training import data
+from popgeom.nets.training import data, examples
 from popgeom.nets.training.examples import noisy_labels
 
 OPTIONS = TrainingOptions(epochs=4, batch_size=16, learning_rate=1e-3)
@@ -46,7 +46,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(images, run, tmp_path, monke
     state = torch.get_rng_state()
     with pytest.raises(KeyboardInterrupt):
         train(images, tmp_path, OPTIONS, on_epoch=interrupt)
-    monkeypatch.setattr(data, "HELD_BYTES", 0)  # and decoding batch by batch changes nothing
+    monkeypatch.setattr(examples, "HELD_BYTES", 0)  # and decoding batch by batch changes nothing
     resumed = []
     assert train(images, tmp_path, OPTIONS, on_epoch=resumed.append) == run[1]
     assert [record["epoch"] for record in resumed] == [3, 4]

@@ -16,7 +16,13 @@ from popgeom._base.files import PathLike, natural_order
 from popgeom._base.network_options import glossed
 from popgeom._base.text import cause_of
 
-from ..feedback.checkpoints import MODEL_FILE, load_network, load_weights, read_state
+from ..feedback.checkpoints import (
+    MODEL_FILE,
+    assign_weights,
+    load_network,
+    load_weights,
+    read_state,
+)
 from ..feedback.models import MODELS, Classifier
 from ..feedback.network import FeedbackNetwork
 from .preprocessing import is_hugging_face, quiet_transformers
@@ -174,11 +180,5 @@ def _load_checkpoint(network: nn.Module, path: Path) -> None:
         stored = {_WRAPPER_PREFIXES.sub("", name): tensor for name, tensor in stored.items()}
     # safetensors keeps one name of each set of tied weights.
     given = {needed[name].data_ptr() for name in stored if name in needed}
-    for name in needed | stored:
-        ours, theirs = (tuple(s[name].shape) if name in s else "absent" for s in (needed, stored))
-        if ours != theirs and not (theirs == "absent" and needed[name].data_ptr() in given):
-            raise ValueError(
-                f"{path} does not fit the model: {name} is {theirs} in the file and {ours} in "
-                "the model"
-            )
-    network.load_state_dict(stored, strict=False)
+    tied = {name: tensor for name, tensor in needed.items() if tensor.data_ptr() in given}
+    assign_weights(network, tied | stored, path)

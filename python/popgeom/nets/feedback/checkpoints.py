@@ -95,7 +95,7 @@ def load_network(source: str | Path, backbone: nn.Module | None = None) -> Feedb
     weights, header = _read_weights(source)
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
         network = _rebuilt(header.get("network") or _recognize(weights, source), backbone, source)
-    _assign(network, weights, source)
+    assign_weights(network, weights, source)
     return network.eval()
 
 
@@ -168,7 +168,7 @@ def load_weights(network: FeedbackNetwork, source: str | Path) -> None:
     --------
     >>> pg.nets.load_weights(network, "run")
     """
-    _assign(network, _read_weights(source)[0], source)
+    assign_weights(network, _read_weights(source)[0], source)
 
 
 def read_state(source: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -220,14 +220,14 @@ def _recognize(weights: Mapping[str, Tensor], source: str | Path) -> dict[str, A
     raise ValueError(f"{source} is no ready-made model: build its network, and use load_weights")
 
 
-def _assign(network: FeedbackNetwork, weights: Mapping[str, Tensor], source: str | Path) -> None:
+def assign_weights(network: nn.Module, weights: Mapping[str, Tensor], source: str | Path) -> None:
     """Check everything first, so that a wrong file leaves the network as it was."""
     needed = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
     found = {name: tuple(tensor.shape) for name, tensor in weights.items()}
     for name in needed | found:
         if needed.get(name) != found.get(name):
             raise ValueError(
-                f"{source} does not fit the network: {name} is {found.get(name, 'absent')} in the "
-                f"file and {needed.get(name, 'absent')} in the network"
+                f"{source} does not fit the model: {name} is {found.get(name, 'absent')} in the "
+                f"file and {needed.get(name, 'absent')} in the model"
             )
     network.load_state_dict(weights)

@@ -1,7 +1,9 @@
 """Labels for files, from their folders, a pattern for their names, or a table."""
 
+import json
 import re
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -90,25 +92,48 @@ def read_manifest(path: Path) -> tuple[list[str], dict[str, list[Any]]]:
     first, separator, file_column = _header(lines)
     if not separator:
         raise ValueError(f"{path} needs a column named file or path, and one for each label set")
-    header, *rows = (row.cells for row in rows_of(lines[first:], separator))
-    if not rows:
+    rows = [row.cells for row in rows_of(lines[first:], separator)]
+    if not (records := records_of(rows, separator, path)):
         raise ValueError(f"{path} lists no files")
-    if len(set(named := [name for name in header if name])) < len(named):
+    files, labels = split_column(records, rows[0][file_column], path)
+    return [(file or "").replace("\\", "/") for file in files], labels
+
+
+def records_of(rows: list[list[str]], separator: str, path: Path) -> list[dict[str, Any]]:
+    """Each row under the names in the first. A column with no name is left out."""
+    header = [name.strip() for name in rows[0]] if rows else []
+    if len(set(named := list(filter(None, header)))) < len(named):
         raise ValueError(f"{path} has two columns of one name")
-    if wide := next((row for row in rows if any(row[len(header) :])), None):
-        raise ValueError(f"{path}: the row of {wide[file_column]} has more cells than the header")
-    rows = [row + [""] * len(header) for row in rows]
-    labels = {
-        name: [row[i] or None for row in rows]
-        for i, name in enumerate(header)
-        if name and i != file_column
-    }
+    for number, row in enumerate(rows[1:], 1):
+        if any(row[len(header) :]):
+            raise ValueError(
+                f"{path}: row {number} has more cells than the header. Put a cell that holds "
+                f"{separator!r} in double quotes"
+            )
+    return [{n: cell for n, cell in zip_longest(header, row) if n} for row in rows[1:]]
+
+
+def split_column(
+    records: list[dict[str, Any]], column: str, path: Path
+) -> tuple[list[Any], dict[str, list[Any]]]:
+    """One column as it is, and each other as a label set."""
+    names = dict.fromkeys(name for record in records for name in record if name != column)
+    labels = {name: [_as_label(record.get(name)) for record in records] for name in names}
     for name, values in labels.items():
-        refuse_slips(values, f"{path}, column {name}")
-    return [row[file_column].replace("\\", "/") for row in rows], labels
+        if all(isinstance(value, str | None) for value in values):
+            _refuse_slips(values, f"{path}, column {name}")
+        elif any(isinstance(value, str) for value in values):
+            labels[name] = [None if value is None else str(value) for value in values]
+    return [record.get(column) for record in records], labels
 
 
-def refuse_slips(labels: list[Any], source: str) -> None:
+def _as_label(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return value.strip() or None if isinstance(value, str) else value
+
+
+def _refuse_slips(labels: list[Any], source: str) -> None:
     """One Face among many face is caught before the network runs and classes are sampled.
 
     Letters, captions and spellings that are both common may be meant, and the analysis asks.

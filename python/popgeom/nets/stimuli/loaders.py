@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence, pack_sequence, unpack_sequence
+from torch.nn.utils.rnn import PackedSequence
 from torch.utils.data import DataLoader, Dataset, default_collate
 
 from popgeom._base.label_sets import LabelSets, as_label_set
@@ -17,7 +17,7 @@ from popgeom._base.network_options import glossed
 
 from .base import Stimuli
 from .batch import Batch, Feed, checksum_of, lengths_key, map_tensors, tensors_in
-from .padding import unpadded_spans
+from .padding import some_inputs, unpadded_spans
 
 _LABEL_KEYS = ("label", "labels")
 
@@ -121,14 +121,7 @@ class LoaderFeed(Feed):
 
     def probe(self, copies: int) -> Batch:
         size = _size_of(self._first)
-
-        def repeat(value: Any) -> Any:
-            if isinstance(value, PackedSequence):
-                return pack_sequence(unpack_sequence(value)[:1] * copies)
-            return value[[0] * copies] if value.shape[:1] == (size,) else value
-
-        inputs = map_tensors(repeat, self._first)
-        return Batch(inputs, copies, np.zeros(copies, np.intp), unpadded_spans(inputs))
+        return some_inputs(Batch(self._first, size, np.arange(size)), np.zeros(copies, np.intp))
 
     def _as_inputs(self, given: Any) -> Any:
         """The model's names for its arguments tell a mask or lengths from the rest."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import PackedSequence, unpack_sequence
+from torch.nn.utils.rnn import PackedSequence, pack_sequence, unpack_sequence
 
 from .batch import Batch, Indices, Spans, lengths_key, map_tensors, tensors_in
 
@@ -48,12 +48,17 @@ def by_length(batch: Batch) -> Iterator[list[Batch]]:
     for length in np.unique(lengths):
         items = np.flatnonzero(lengths == length)
         # A network that squeezes its tensors fails on one input, but not on two copies of it.
-        padded = [_items(batch, items.repeat(n)) for n in ((1, 2) if len(items) == 1 else (1,))]
+        padded = [
+            some_inputs(batch, items.repeat(n)) for n in ((1, 2) if len(items) == 1 else (1,))
+        ]
         yield [*map(_cut, padded), *padded]
 
 
-def _items(batch: Batch, items: Indices) -> Batch:
-    def pick(value: Tensor) -> Tensor:
+def some_inputs(batch: Batch, items: Indices) -> Batch:
+    def pick(value: Any) -> Any:
+        if isinstance(value, PackedSequence):
+            sequences = unpack_sequence(value)
+            return pack_sequence([sequences[item] for item in items])
         return value[items] if value.shape[:1] == (batch.size,) else value
 
     inputs = map_tensors(pick, batch.inputs)

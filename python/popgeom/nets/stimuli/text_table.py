@@ -9,7 +9,7 @@ from typing import Any
 from popgeom._base.files import read_text
 from popgeom._base.options import option
 
-from .file_labels import refuse_slips
+from .file_labels import records_of, split_column
 
 JSON_LINES_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 _TEXT_COLUMNS = ("text", "sentence", "prompt", "question", "utterance", "query")
@@ -33,23 +33,7 @@ def read_sentences(path: Path, text_column: str | None) -> tuple[list[Any], dict
             f"{path}{lacks}: name the column of sentences with {option('text_column', ...)}"
             f"{files}. It has {', '.join(names)}"
         )
-    labels = {
-        name: [_as_label(record.get(name)) for record in records]
-        for name in names
-        if name != text_column
-    }
-    for name, values in labels.items():
-        if all(isinstance(value, str | None) for value in values):
-            refuse_slips(values, f"{path}, column {name}")
-        elif any(isinstance(value, str) for value in values):
-            labels[name] = [None if value is None else str(value) for value in values]
-    return [record.get(text_column) for record in records], labels
-
-
-def _as_label(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return value.strip() or None if isinstance(value, str) else value
+    return split_column(records, text_column, path)
 
 
 def _json_records(text: str, path: Path) -> list[dict[str, Any]]:
@@ -76,16 +60,7 @@ def _csv_records(text: str, path: Path) -> list[dict[str, Any]]:
             raise ValueError(f"{path} cannot be read as CSV: {error}") from None
         # Most corpora with tabs quote nothing, so a sentence may start with a quotation mark.
         rows = _rows(text, separator, csv.QUOTE_NONE)
-    header = [name.strip() for name in rows[0]] if rows else []
-    if len(set(named := list(filter(None, header)))) < len(named):
-        raise ValueError(f"{path} has two columns of one name")
-    for number, row in enumerate(rows[1:], 1):
-        if any(row[len(header) :]):
-            raise ValueError(
-                f"{path}: row {number} has more cells than the header. Put a sentence that holds "
-                f"{separator!r} in double quotes"
-            )
-    return [{n: cell for n, cell in zip(header, row, strict=False) if n} for row in rows[1:]]
+    return records_of(rows, separator, path)
 
 
 def _rows(text: str, separator: str, quoting: Any) -> list[list[str]]:

@@ -1,32 +1,7 @@
-"""Training data: batches of pixels, and their augmentation."""
-
-from functools import partial
+"""The augmentation of training images."""
 
 import torch
 from torch import Tensor
-
-from ..feedback.preprocessing import Preprocessing
-from ..stimuli.images import ImageClasses
-
-# Cropped images are held in memory up to this many bytes; larger sets are decoded as needed.
-HELD_BYTES = 2 << 30
-
-
-class Pixels:
-    """The cropped images of a folder as bytes, n × size × size × 3, indexed by a tensor of rows."""
-
-    def __init__(self, folder: ImageClasses, preprocessing: Preprocessing) -> None:
-        self._paths, self._read = folder.paths, partial(preprocessing.read, reader=folder.reader)
-        fits = len(folder) * 3 * preprocessing.size**2 <= HELD_BYTES
-        self._held = self._read(self._paths) if fits else None
-
-    def __len__(self) -> int:
-        return len(self._paths)
-
-    def __getitem__(self, rows: Tensor) -> Tensor:
-        if self._held is not None:
-            return self._held[rows]
-        return self._read([self._paths[row] for row in rows.tolist()])
 
 
 def flip_and_shift(pixels: Tensor) -> Tensor:

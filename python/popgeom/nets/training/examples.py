@@ -21,7 +21,10 @@ from ..feedback.preprocessing import Preprocessing
 from ..images import split_folders
 from ..stimuli.images import ImageClasses
 from ..stimuli.sentences import Sentences
-from .data import Pixels, flip_and_shift
+from .data import flip_and_shift
+
+# Cropped images are held in memory up to this many bytes; larger sets are decoded as needed.
+HELD_BYTES = 2 << 30
 
 
 class Examples(ABC):
@@ -50,21 +53,23 @@ class Examples(ABC):
 
 class ImageExamples(Examples):
     def __init__(self, folder: ImageClasses) -> None:
-        self._folder, self.classes, self.labels = folder, folder.classes, folder.labels
+        self.classes, self.labels = folder.classes, folder.labels
         self.names = folder.origin["file"].tolist()
         self._reader, self._paths = folder.reader, folder.paths
 
     def prepare(self, network: nn.Module) -> None:
-        self._preprocessing = own_preprocessing(receiver(network), "image")
-        is_ours = isinstance(self._preprocessing, Preprocessing)
-        self._pixels = Pixels(self._folder, self._preprocessing) if is_ours else None
+        self._preprocessing = own = own_preprocessing(receiver(network), "image")
+        fits = isinstance(own, Preprocessing) and len(self) * 3 * own.size**2 <= HELD_BYTES
+        self._held = own.read(self._paths, self._reader) if fits else None
 
     def batch(self, rows: Tensor, device: torch.device, augment: bool) -> dict[str, Tensor]:
-        if self._pixels is not None:
-            pixels = flip_and_shift(self._pixels[rows]) if augment else self._pixels[rows]
-            return {"images": self._preprocessing.standardize(pixels.to(device))}
-        transform = one_at_a_time(self._preprocessing)
-        inputs = default_collate([transform(self._reader(self._paths[i])) for i in rows.tolist()])
+        own, paths = self._preprocessing, [self._paths[row] for row in rows.tolist()]
+        if isinstance(own, Preprocessing):
+            pixels = own.read(paths, self._reader) if self._held is None else self._held[rows]
+            pixels = flip_and_shift(pixels) if augment else pixels
+            return {"images": own.standardize(pixels.to(device))}
+        transform = one_at_a_time(own)
+        inputs = default_collate([transform(self._reader(path)) for path in paths])
         others = {"pixel_values": inputs} if isinstance(inputs, Tensor) else dict(inputs)
         images = others.pop("pixel_values")
         if augment:
