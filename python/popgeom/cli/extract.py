@@ -115,7 +115,7 @@ def extract(
 
 def _stimuli(data: Path, labels: list[str] | None, options: dict[str, Any]) -> Any:
     """Removes the options that it uses."""
-    from popgeom.nets.stimuli import open_stimuli, presented
+    from popgeom.nets.stimuli.opening import open_stimuli, presented
 
     opening, prompt, sample = (taken(options, one) for one in (OPENING, PRESENTING, SAMPLING))
     opening["columns"] = _columns(opening.get("columns"))

@@ -15,7 +15,7 @@ from popgeom.io.cached import CachedReader, needs_features, open_activations
 from popgeom.io.layouts.options import Layout
 from popgeom.io.layouts.recording import Recording
 from popgeom.nets.extraction.models import imported
-from popgeom.nets.stimuli import presented
+from popgeom.nets.stimuli.opening import presented
 from popgeom.sweeps.config import Input
 from popgeom.sweeps.stamps import IMPORT_PATH, module_file
 

@@ -24,10 +24,10 @@ from popgeom.io.activations import Activations, Scratch
 
 from ..feedback.network import FeedbackNetwork
 from ..locking import sole_writer
-from ..stimuli import open_stimuli
 from ..stimuli.base import Stimuli
 from ..stimuli.batch import Feed
 from ..stimuli.loaders import Items, LoaderFeed, as_batches
+from ..stimuli.opening import open_stimuli
 from ..stimuli.order import in_order
 from ..stimuli.sentences import Sentences
 from .capture import Capture, Tap

@@ -1,0 +1,26 @@
+# The public names. __init__.py reads this list, and imports each when it is first used.
+from .extraction.analyze import analyze as analyze
+from .extraction.extract import extract as extract
+from .extraction.extract import list_layers as list_layers
+from .extraction.extract import list_operations as list_operations
+from .extraction.models import load_model as load_model
+from .extraction.over_training import Recorder as Recorder
+from .extraction.over_training import extract_checkpoints as extract_checkpoints
+from .feedback.checkpoints import load_network as load_network
+from .feedback.checkpoints import load_weights as load_weights
+from .feedback.checkpoints import save_network as save_network
+from .feedback.models import Classifier as Classifier
+from .feedback.network import FeedbackNetwork as FeedbackNetwork
+from .feedback.steering import Steering as Steering
+from .loss import capacity_loss as capacity_loss
+from .recurrent import Listener as Listener
+from .recurrent import train_listener as train_listener
+from .stimuli.base import Stimuli as Stimuli
+from .stimuli.images import Images as Images
+from .stimuli.loaders import Items as Items
+from .stimuli.opening import open_stimuli as open_stimuli
+from .stimuli.sentences import Sentences as Sentences
+from .stimuli.sounds import Sounds as Sounds
+from .stimuli.words import Words as Words
+from .training.options import TrainingOptions as TrainingOptions
+from .training.trainer import train as train
