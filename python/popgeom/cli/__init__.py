@@ -9,6 +9,7 @@ import typer
 
 import popgeom
 from popgeom._base.options import naming_options_as
+from popgeom._base.text import printable
 from popgeom.cli import measures
 from popgeom.cli.demo import demo
 from popgeom.cli.extract import extract
@@ -78,7 +79,5 @@ def _on_ulimit() -> str:
 
 
 def _fail(message: str, status: int) -> None:
-    from popgeom._base.text import printable
-
     print("popgeom:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     sys.exit(status)

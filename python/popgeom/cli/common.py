@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 import typer
 
 from popgeom._base.options import RUN, Option, Options, flag_words
+from popgeom._base.text import printable
 
 if TYPE_CHECKING:
     from popgeom.report.result import Result
@@ -34,8 +35,8 @@ def _annotation(name: str, option: Option) -> Any:
     return Annotated[option.kind if option.kind is bool else option.kind | None, details]
 
 
-def _claimed(out: Path | None) -> Path | None:
-    """Runs as the flags are read, so that a bad folder costs no computation."""
+def claimed(out: Path | None) -> Path | None:
+    """Comes before the work, so that a bad folder for the report costs no computation."""
     if out is not None:
         from popgeom.report.folder import claim
 
@@ -49,7 +50,7 @@ Out = Annotated[
     typer.Option(
         metavar="DIR",
         help="Write a report here: a page, figures, tables and result.json.",
-        callback=_claimed,
+        callback=claimed,
     ),
 ]
 _LABELS = "The labels: a key, a column, a file or FILE:KEY."
@@ -119,7 +120,5 @@ def print_epoch(record: dict[str, Any]) -> None:
 
 def write(result: "Result", out: Path | None) -> None:
     """Says where on standard error, which leaves standard output to the result."""
-    from popgeom._base.text import printable
-
     if out is not None:
         print("Report:", printable(result.report(out)), file=sys.stderr)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from popgeom.cli.common import Threads, show, write
+import popgeom as pg
+from popgeom.cli.common import Threads, claimed, show, write
 
 DATA = Path(__file__).parents[1] / "demo_data"
 
@@ -17,11 +18,8 @@ def demo(
     threads: Threads = None,
 ) -> None:
     """Analyse the layers of a small feedback network, and compare two of its passes."""
-    import popgeom as pg
-    from popgeom.report.folder import claim
-
     for name in ("layers", "passes"):
-        claim(out / name)
+        claimed(out / name)
     print("A small feedback network (LRM3), on CIFAR-100 images that it was not trained on.")
 
     print("\nHow its layers untangle the classes, as `popgeom analyze` reports it:")

@@ -18,7 +18,8 @@ from popgeom._base.network_options import (
     STORAGE,
 )
 from popgeom._base.options import RUN, Option, taken
-from popgeom.cli.common import Json, flag, given, listed, with_flags, write
+from popgeom._base.text import printable, table
+from popgeom.cli.common import Json, claimed, flag, given, listed, with_flags, write
 
 if TYPE_CHECKING:
     from popgeom.io.activations import Activations
@@ -83,7 +84,6 @@ def extract(
     from popgeom import nets
     from popgeom._base.label_sets import choose_set
     from popgeom.nets.extraction.models import find_checkpoints
-    from popgeom.report.folder import claim
 
     stimuli, checkpoint = _stimuli(data, labels, options), options.pop("checkpoint", None)
     if list_layers:
@@ -94,7 +94,7 @@ def extract(
     sets: list[str] = []
     if report is not None:
         sets = labels or [choose_set(stimuli.label_sets, stimuli.label)]
-        claim(report)
+        claimed(report)
     runs: Iterable[tuple[str, Activations]]
     if checkpoint is not None and not Path(checkpoint).exists():
         runs = nets.extract_checkpoints(model, checkpoint, stimuli, **options)
@@ -158,8 +158,6 @@ def _templates(words: list[str] | None) -> str | dict[str, str] | None:
 
 
 def _show_layers(layers: list[tuple[str, str, tuple[int, ...], bool]], as_json: bool) -> None:
-    from popgeom._base.text import table
-
     header = ("layer", "type", "shape", "default")
     if as_json:
         print(json.dumps({"layers": [dict(zip(header, row, strict=True)) for row in layers]}))
@@ -188,8 +186,6 @@ def _described(name: str, run: "Activations", results: dict[str, "Analysis"]) ->
 
 
 def _show_run(run: "Activations", results: dict[str, "Analysis"]) -> None:
-    from popgeom._base.text import printable
-
     for label, result in results.items():
         print(printable(f"{run.model}, by {label}"), result.summary(), "", sep="\n")
     if not results:

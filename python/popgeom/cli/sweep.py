@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from popgeom.cli.common import Json, Threads, show, with_flags, write
+from popgeom.cli.common import Json, Threads, claimed, show, with_flags, write
 from popgeom.sweeps.options import SWEEP
 
 
@@ -18,13 +18,10 @@ def sweep(
     **flags: Any,
 ) -> None:
     """Analyse layers × epochs × seeds × label sets. A rerun computes only what is missing."""
-    from popgeom.report.folder import claim
     from popgeom.sweeps import run
     from popgeom.sweeps.config import read
 
-    folder = None if flags["shard"] else read(config, flags["out"])[2]
-    if folder is not None:
-        claim(folder)
+    folder = None if flags["shard"] else claimed(read(config, flags["out"])[2])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", run.FailedCellsWarning)
         result = run.sweep(config, threads=threads, **flags)
