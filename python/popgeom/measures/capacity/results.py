@@ -83,17 +83,16 @@ class Capacity(JointEstimate):
 
 
 class Geometry(Record):
-    """Each `_se` takes in sampling error, which only an analysis gives."""
-
     capacity: float
-    capacity_se: float = math.nan
     capacity_mc_se: float
     radius: float
-    radius_se: float = math.nan
     radius_mc_se: float
     dimension: float
-    dimension_se: float = math.nan
     dimension_mc_se: float
+    # With sampling error, which only an analysis gives.
+    capacity_se: float = math.nan
+    radius_se: float = math.nan
+    dimension_se: float = math.nan
 
     def cells(self, errors: Errors) -> dict[str, Any]:
         names = {"Radius": "radius", "Dimension": "dimension", "Mean-field capacity": "capacity"}
