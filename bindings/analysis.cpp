@@ -1,6 +1,8 @@
 // analysis.hpp.
 #include "popgeom/analysis.hpp"
 
+#include <nanobind/stl/pair.h>
+
 #include "bindings.hpp"
 
 namespace popgeom::bindings {
@@ -62,6 +64,9 @@ void bind(nb::module_& module) {
       .def_ro("samples_per_class_available", &AnalysisResult::samples_per_class_available)
       .def_ro("subsets", &AnalysisResult::subsets)
       .def_ro("options", &AnalysisResult::options);
+  module.def("compared_pairs", [](const std::vector<TimeAndGroup>& places, bool ordered) {
+    return compared_pairs(places, ordered);
+  });
   module.def("analyze", &analyze, ReleaseGil());
 }
 

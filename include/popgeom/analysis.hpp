@@ -2,8 +2,11 @@
 // shuffled control, at one size, with sampling errors and the findings that they allow.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "popgeom/estimates.hpp"
@@ -79,6 +82,17 @@ struct AnalysisResult : Size {
   Index subsets = 1;
   AnalysisOptions options;
 };
+
+// A representation's time and group, as in Representation.
+using TimeAndGroup = std::pair<std::optional<double>, std::string>;
+using BaselineOf = std::function<Index(std::span<const Index>)>;
+
+// Which representation is compared with which, as (subject, versus). Along time, or along layers,
+// each meets the first. With no order, every pair at one time meets. Groups of layers, such as a
+// network under two prompts, meet layer by layer. `baseline_of` may pick another than the first.
+std::vector<std::pair<Index, Index>> compared_pairs(const std::vector<TimeAndGroup>& places,
+                                                    bool ordered,
+                                                    const BaselineOf& baseline_of = {});
 
 // Throws std::invalid_argument unless all have the same number of classes.
 AnalysisResult analyze(const std::vector<Representation>& representations,

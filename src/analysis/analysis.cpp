@@ -19,31 +19,13 @@ Index baseline_of(std::span<const Measured> all, std::span<const Index> members)
   });
 }
 
-// Along time, or along layers, each against the first. At one time, or with no order, every pair.
 std::vector<Finding> changes(std::span<const Measured> all, bool ordered) {
-  std::map<std::string, std::vector<Index>> courses;
-  std::map<std::optional<double>, std::vector<Index>> side_by_side;
-  for (Index k = 0; k < std::ssize(all); ++k) {
-    const Representation& one = all[k].read;
-    // Groups of layers, such as a network under two prompts, meet layer by layer.
-    std::optional<double> place = one.time;
-    if (!place && ordered && !one.group.empty()) place = ratio(std::ssize(courses[one.group]), 1);
-    if (place) courses[one.group].push_back(k);
-    side_by_side[place].push_back(k);
-  }
+  std::vector<TimeAndGroup> places;
+  for (const Measured& one : all) places.emplace_back(one.read.time, one.read.group);
+  const auto first = [&](std::span<const Index> members) { return baseline_of(all, members); };
   std::vector<Finding> findings;
-  const auto against_first = [&](std::span<const Index> members) {
-    const Index first = baseline_of(all, members);
-    for (const Index k : members) {
-      if (k != first) add_changes(all, k, first, findings);
-    }
-  };
-  for (const auto& [group, members] : courses) against_first(members);
-  for (const auto& [place, members] : side_by_side) {
-    if (ordered) against_first(members);
-    for (Index later = 1; !ordered && later < std::ssize(members); ++later) {
-      for (Index k = 0; k < later; ++k) add_changes(all, members[later], members[k], findings);
-    }
+  for (const auto& [subject, versus] : compared_pairs(places, ordered, first)) {
+    add_changes(all, subject, versus, findings);
   }
   correct(findings);
   return findings;
@@ -75,6 +57,33 @@ RepresentationResult result_of(const Measured& one, std::uint64_t seed, Dependen
 }
 
 }  // namespace
+
+std::vector<std::pair<Index, Index>> compared_pairs(const std::vector<TimeAndGroup>& places,
+                                                    bool ordered, const BaselineOf& baseline_of) {
+  std::map<std::string, std::vector<Index>> courses;
+  std::map<std::optional<double>, std::vector<Index>> side_by_side;
+  for (Index k = 0; k < std::ssize(places); ++k) {
+    auto [place, group] = places[k];
+    if (!place && ordered && !group.empty()) place = ratio(std::ssize(courses[group]), 1);
+    if (place) courses[group].push_back(k);
+    side_by_side[place].push_back(k);
+  }
+  std::vector<std::pair<Index, Index>> pairs;
+  const auto against_first = [&](std::span<const Index> members) {
+    const Index first = baseline_of ? baseline_of(members) : members.front();
+    for (const Index k : members) {
+      if (k != first) pairs.emplace_back(k, first);
+    }
+  };
+  for (const auto& [group, members] : courses) against_first(members);
+  for (const auto& [place, members] : side_by_side) {
+    if (ordered) against_first(members);
+    for (Index later = 1; !ordered && later < std::ssize(members); ++later) {
+      for (Index k = 0; k < later; ++k) pairs.emplace_back(members[later], members[k]);
+    }
+  }
+  return pairs;
+}
 
 AnalysisResult analyze(const std::vector<Representation>& representations,
                        const AnalysisOptions& options, const Job& job) {

@@ -2,22 +2,33 @@
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
+import pytest
 from tiny_transformers import gpt2, tokenizer
 
 import popgeom as pg
 
-TEXTS = [" ".join(words) for words in product(["dogs", "rain"], ["bark", "falls"], ["the", "now"])]
+WORDS = ["dogs", "rain"], ["bark", "falls"], ["the", "now", "topic"]
+TEXTS = [" ".join(words) for words in product(*WORDS)]
 TOPICS = [text.split()[0] for text in TEXTS]
 CONDITIONS = {"plain": "{text}", "asked": "{text} topic"}
+MEASURES = {
+    "analyze": pg.analyze,
+    "decode": lambda layers: pg.decode(layers, folds=2, shuffles=0, capacity=False),
+    "predictivity": lambda layers: pg.predictivity(layers, np.arange(12.0) ** 2, folds=2),
+}
 
 
-def test_each_condition_is_a_group():
+@pytest.mark.parametrize("measure", MEASURES)
+def test_each_condition_is_a_group(measure):
     both = pg.nets.Sentences.of(TEXTS, topic=TOPICS).prompted(CONDITIONS)
-    result = pg.nets.analyze(gpt2(), both, "h.*", transform=tokenizer(wraps=False))
+    with pg.nets.extract(gpt2(), both, "h.*", transform=tokenizer(wraps=False)) as layers:
+        result = MEASURES[measure](layers)
     expected = [(f"{layer}, {name}", name) for name in CONDITIONS for layer in ("h.0", "h.1")]
     assert [(one.name, one.group) for one in result.representations] == expected
-    compared = {(one.subject, one.versus) for one in result.findings if one.versus != "shuffled"}
+    changes = [one for one in result.findings if one.versus not in ("shuffled", "zero")]
+    compared = {(one.subject, one.versus) for one in changes}
     within = {(f"h.1, {name}", f"h.0, {name}") for name in CONDITIONS}
     assert compared == within | {(f"{layer}, asked", f"{layer}, plain") for layer in ("h.0", "h.1")}
 

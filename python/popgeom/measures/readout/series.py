@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
-from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
@@ -150,16 +149,8 @@ def one_or_series(
 
 
 def compared_pairs(every: Sequence[Arranged], ordered: bool) -> list[tuple[int, int]]:
-    """Along time or layers, each against the first. At one time, or with no order, every pair."""
-    places = range(len(every))
-    pairs = []
-    for group in dict.fromkeys(one.group for one in every if one.time is not None):
-        first, *later = (k for k in places if every[k].group == group)
-        pairs += [(k, first) for k in later]
-    for time in dict.fromkeys(one.time for one in every):
-        together = [k for k in places if every[k].time == time]
-        pairs += [(b, a) for a, b in combinations(together, 2) if a == together[0] or not ordered]
-    return pairs
+    """The same that an analysis compares."""
+    return _core.compared_pairs([(one.time, one.group or "") for one in every], ordered)
 
 
 def worded(
