@@ -273,9 +273,13 @@ class Source:
 
     def _mask(self, condition: Condition, counts: Sequence[int], group: str) -> Vector:
         values = as_vector(self._vector(condition.key, counts, group))
-        if (other := self._compared_key(condition, group)) is None:
-            return condition.holds(values)
-        return condition.holds_between(values, as_vector(self._vector(other, counts, group)))
+        others = self._vector(self._compared_key(condition, group), counts, group)
+        try:
+            if others is None:
+                return condition.holds(values)
+            return condition.holds_between(values, as_vector(others))
+        except ValueError as error:
+            raise ValueError(f"{self.container.name}: {error}") from None
 
     def _compared_key(self, condition: Condition, group: str) -> str | None:
         """The key on the right of a>b or choice=target. In side=left, left is one of the values."""

@@ -212,6 +212,14 @@ def test_conditions(read):
         read(frame, rows="a>side")
 
 
+def test_a_value_that_never_occurs_is_refused_with_the_name_of_its_file(tmp_path):
+    files = [tmp_path / "monday.npz", tmp_path / "tuesday.npz"]
+    for file, area in zip(files, ["V4", "IT"], strict=True):
+        np.savez(file, rates=X, labels=Y, area=[area] * X.shape[1])
+    with pytest.raises(ValueError, match=r"tuesday\.npz: area is never V4: its values include IT"):
+        pg.io.read_all(files, units="area=V4")
+
+
 @pytest.mark.parametrize(
     ("content", "flags"),
     [
