@@ -69,7 +69,8 @@ class Arranged:
 
     def has_features_of(self, other: "Arranged") -> bool:
         """True if one may be subtracted from the other. Both must be of the same samples."""
-        return np.array_equal(*(one.session.feature_ids[one.units] for one in (self, other)))
+        ours, theirs = (one.session.feature_ids[one.units] for one in (self, other))
+        return np.array_equal(ours, theirs)
 
     def _has_units_as_stored(self) -> bool:
         return np.array_equal(self.units, np.arange(self.values.shape[1]))

@@ -45,7 +45,7 @@ class Session(Recording):
         require_length(recording.split_by, samples, "split_by", f"samples of {name}")
         require_length(recording.unit_groups, features, "unit_groups", f"units of {name}")
         require_length(recording.blocks, samples, "blocks", f"samples of {name}")
-        own = {
+        own: dict[str, Any] = {
             "rows": _kept(recording.rows, samples, "rows", name, layout.rows, notes),
             "units": _kept(recording.units, features, "units", name, layout.units, notes),
             "windows": _windows(recording, layout, job, notes),
