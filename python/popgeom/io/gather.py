@@ -67,6 +67,8 @@ def gather(
     ]
     notes += [note for source in sources for note in source.container.notes]
     named = [replace(r, name=name) for (_, _, r), name in zip(found, _names(found), strict=True)]
+    if isinstance(data, Activations):  # With labels from elsewhere, it was read as any mapping.
+        named = [replace(one, group=data.groups.get(one.name)) for one in named]
     if len(named) > 1 and (layout.pseudo_population or layout.unpaired):
         return _spelled_alike(named, layout)
     return _with_names(named, [(source, recording.name) for _, source, recording in found])

@@ -15,6 +15,7 @@ TOPICS = [text.split()[0] for text in TEXTS]
 CONDITIONS = {"plain": "{text}", "asked": "{text} topic"}
 MEASURES = {
     "analyze": pg.analyze,
+    "analyze by other labels": lambda layers: pg.analyze(layers, np.arange(12) % 2),
     "decode": lambda layers: pg.decode(layers, folds=2, shuffles=0, capacity=False),
     "predictivity": lambda layers: pg.predictivity(layers, np.arange(12.0) ** 2, folds=2),
 }
