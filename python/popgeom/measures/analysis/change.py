@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from popgeom import _core
-from popgeom._base.record import FloatArray
+from popgeom._base.record import FloatArray, Record
 from popgeom.measures.capacity.errors import Errors
-from popgeom.measures.capacity.results import Geometry
 from popgeom.report import style
 from popgeom.report.document import Block, Plot, Section, Table
 
@@ -47,12 +46,21 @@ _EXPLANATIONS = {
 _MOST_PANELS = 12
 
 
-class Change(Geometry):
+class Change(Record):
     """After less before, with the difference's own errors. The `due_to` parts sum to `capacity`."""
 
+    capacity: float
+    capacity_se: float = math.nan
+    capacity_mc_se: float
     mean_field_capacity: float
     mean_field_capacity_se: float = math.nan
     mean_field_capacity_mc_se: float
+    radius: float
+    radius_se: float = math.nan
+    radius_mc_se: float
+    dimension: float
+    dimension_se: float = math.nan
+    dimension_mc_se: float
     center_correlation_abs: float = math.nan
     center_correlation_abs_se: float = math.nan
     due_to_radius: float
