@@ -20,11 +20,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(popgeom_warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-if(POPGEOM_SANITIZE)
-  add_compile_options(-fsanitize=${POPGEOM_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=${POPGEOM_SANITIZE})
-endif()
+include(cmake/flags.cmake)
 find_package(Threads REQUIRED)
 
 # Everything but the choice of BLAS, compiled once for the library and the Python module.
@@ -35,8 +31,7 @@ if(POPGEOM_UNITY)
 endif()
 add_library(popgeom_objects OBJECT ${sources})
 target_include_directories(popgeom_objects PUBLIC include src)
-target_compile_options(popgeom_objects PRIVATE ${popgeom_warnings} -fopenmp-simd -fno-math-errno
-  -fno-trapping-math)
+target_compile_options(popgeom_objects PRIVATE ${popgeom_warnings} ${popgeom_vector_flags})
 target_compile_definitions(popgeom_objects PRIVATE $<$<BOOL:${POPGEOM_DISPATCH}>:POPGEOM_DISPATCH>)
 target_link_libraries(popgeom_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 

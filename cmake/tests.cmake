@@ -1,5 +1,11 @@
 # The C++ tests, and one program for each C++ benchmark and example.
-find_package(GTest REQUIRED)
+set(POPGEOM_GTEST_SOURCE "" CACHE PATH "GoogleTest's source, where the installed build does not fit")
+if(POPGEOM_GTEST_SOURCE)
+  add_subdirectory(${POPGEOM_GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+  set(unoptimised gtest)
+else()
+  find_package(GTest REQUIRED)
+endif()
 enable_testing()
 
 function(popgeom_program name)
@@ -13,7 +19,9 @@ file(GLOB tests CONFIGURE_DEPENDS tests/cpp/*.cpp)
 popgeom_program(popgeom_tests ${tests})
 set_target_properties(popgeom_tests PROPERTIES UNITY_BUILD ${POPGEOM_UNITY})
 # Optimising GoogleTest's macros takes longer than running the tests.
-target_compile_options(popgeom_tests PRIVATE -O0)
+foreach(target popgeom_tests ${unoptimised})
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)
+endforeach()
 target_link_libraries(popgeom_tests PRIVATE GTest::gtest_main)
 add_test(NAME popgeom_tests COMMAND popgeom_tests)
 

@@ -2,6 +2,7 @@
 #include "popgeom/analysis.hpp"
 
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "analysis/change.hpp"

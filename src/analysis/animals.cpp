@@ -3,6 +3,7 @@
 #include "popgeom/animals.hpp"
 
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <set>
 

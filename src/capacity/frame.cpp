@@ -98,7 +98,9 @@ void fill_from_features(const Population& population, Frame& frame, const Job& j
   const Matrix<double> scatter = gram(job, transposed(points));
   limit_large_features(floors, scatter, population.epsilon());
   raise_to_resolution(floors, scatter);
-  auto [factor, order] = pivoted_cholesky(job, scatter, floors, points.rows() - 1);
+  PivotedCholesky pivoted = pivoted_cholesky(job, scatter, floors, points.rows() - 1);
+  Matrix<double>& factor = pivoted.factor;
+  std::vector<Index>& order = pivoted.order;
 
   const Index rank = factor.cols();
   const bool only_constant_left = std::all_of(order.begin() + rank, order.end(),

@@ -46,7 +46,7 @@ Candidates::Candidates(const Points& points, Index k)
 
 Candidates::Inbox Candidates::inbox(Index first_row, Index count) {
   for (Index row = first_row; row < first_row + count; ++row) {
-    __builtin_prefetch(&lists_(row, sizes_[row]), 1);
+    POPGEOM_PREFETCH(&lists_(row, sizes_[row]), 1);
   }
   return {lists_.view().row_range(first_row, count), &sizes_[first_row], &limits_[first_row]};
 }

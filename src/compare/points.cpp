@@ -67,10 +67,14 @@ std::vector<double> mean_of_class_means(const Population& population, const Clas
   return mean;
 }
 
+POPGEOM_VECTORISED double squared_distance_of(const double* a, const double* b, Index size) {
+  return squared_distance_inline(a, b, size);
+}
+
 }  // namespace
 
-POPGEOM_VECTORISED double squared_distance(std::span<const double> a, std::span<const double> b) {
-  return squared_distance_inline(a.data(), b.data(), std::ssize(a));
+double squared_distance(std::span<const double> a, std::span<const double> b) {
+  return squared_distance_of(a.data(), b.data(), std::ssize(a));
 }
 
 Points::Points(const Population& population, Distance distance, const Job& job,

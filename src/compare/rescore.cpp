@@ -44,7 +44,7 @@ POPGEOM_INLINE void add_slice(std::span<const Shortlists::Pair> pairs, const T* 
     for (Index j = 0; j < kWidth; ++j) row[j] = all[other * kWidth + j];
     const T* ahead = all + pairs[std::min(p + 32, pairs.size() - 1)].other * kWidth;
 #pragma GCC unroll 16
-    for (Index j = 0; j < kWidth; j += kWidth / 16) __builtin_prefetch(ahead + j);
+    for (Index j = 0; j < kWidth; j += kWidth / 16) POPGEOM_PREFETCH(ahead + j);
     for (; p < pairs.size() && pairs[p].other == other; ++p) {
       squared[p] += squared_distance_inline(row, group + pairs[p].own * kWidth, kWidth);
     }

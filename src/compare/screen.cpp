@@ -4,6 +4,7 @@
 
 #include "compare/candidates.hpp"
 #include "core/random.hpp"
+#include "core/vectorise.hpp"
 #include "stats/summary.hpp"
 
 namespace popgeom {
@@ -79,7 +80,7 @@ class Screen {
         for (Index i = left.index == right.index ? j : 0; i < left.size; i += kPatchRows) {
           // The next patch's columns arrive meanwhile.
           for (Index line = 0; line < 8; ++line) {
-            __builtin_prefetch(columns.values + (3 * pairs + i + line) * kPanelStep, 0, 2);
+            POPGEOM_PREFETCH(columns.values + (3 * pairs + i + line) * kPanelStep, 0, 2);
           }
           kernel_.multiply(quantised_.rows(left.first + i, chunk), columns, pairs, add || chunk > 0,
                            products + i * kTileSide + j);

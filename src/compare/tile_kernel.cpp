@@ -4,8 +4,9 @@
 #include <bit>
 #include <cstring>
 
-#if defined(POPGEOM_DISPATCH) && defined(__x86_64__)
-#define POPGEOM_X86_KERNELS
+#include "core/vectorise.hpp"
+
+#ifdef POPGEOM_X86_KERNELS
 #include <immintrin.h>
 #endif
 

@@ -58,7 +58,11 @@ class Job::Pool {
   }
 
   int threads() const { return threads_; }
-  void add_progress(double share) { done_ += share; }
+  void add_progress(double share) {
+    // libc++ 16 has no += for an atomic double.
+    for (double seen = done_; !done_.compare_exchange_weak(seen, seen + share);) {
+    }
+  }
 
   void checkpoint() {
     if (failed_) {

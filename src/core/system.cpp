@@ -1,15 +1,24 @@
-// POSIX, and on Linux also /proc and control groups. Elsewhere those files are absent, which reads
-// as no limit.
+// First what all systems share, then the calls of Windows and of POSIX. Only Linux has /proc and
+// control groups. Elsewhere those files are absent, which reads as no limit.
 #include "core/system.hpp"
 
+#ifdef _WIN32
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <malloc.h>
+#include <windows.h>
+#else
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
@@ -26,7 +35,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 class OutOfAddressRoom : public std::bad_alloc {
  public:
@@ -36,8 +44,6 @@ class OutOfAddressRoom : public std::bad_alloc {
  private:
   std::runtime_error message_;  // Unlike a string, it is copied without throwing.
 };
-
-double page_bytes() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }
 
 int machine_cpus() { return static_cast<int>(std::max(1U, std::thread::hardware_concurrency())); }
 
@@ -119,23 +125,6 @@ int available_cpus() {
   return static_cast<int>(std::min<double>(cpus, quota));
 }
 
-double memory_limit() {
-  const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
-  return std::min({installed, control_group_limits().bytes, address_room()});
-}
-
-double address_room() {
-  double room = kInfinity;
-  // Each limit, with the place in statm of the pages that count against it.
-  for (const auto& [resource, place] : {std::pair(RLIMIT_AS, 0), std::pair(RLIMIT_DATA, 5)}) {
-    rlimit cap{};
-    if (getrlimit(resource, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) continue;
-    const double used = number_in("/proc/self/statm", place) * page_bytes();
-    room = std::clamp(static_cast<double>(cap.rlim_cur) - used, 0.0, room);
-  }
-  return room;
-}
-
 void require_address_room(double bytes, const char* purpose) {
   if (const double room = address_room(); room < bytes) {
     throw OutOfAddressRoom(sentence(purpose, " needs ", std::lround(bytes / 1e6),
@@ -146,6 +135,92 @@ void require_address_room(double bytes, const char* purpose) {
 
 bool is_short_of_address_room() {
   return address_room() < kAddressRoomPerThread * std::max(2, machine_cpus());
+}
+
+#ifdef _WIN32
+
+double memory_limit() {
+  MEMORYSTATUSEX status{.dwLength = sizeof(MEMORYSTATUSEX)};
+  return GlobalMemoryStatusEx(&status) ? static_cast<double>(status.ullTotalPhys) : kInfinity;
+}
+
+double address_room() { return kInfinity; }
+
+void* function_beside(void* neighbor, const char* name) {
+  HMODULE library = nullptr;
+  if (!GetModuleHandleExA(
+          GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+          static_cast<const char*>(neighbor), &library)) {
+    return nullptr;
+  }
+  FARPROC found = GetProcAddress(library, name);
+  // Unlike dlsym, that does not look in the libraries that this one links. Its headers list them.
+  const auto* image = reinterpret_cast<const char*>(library);
+  const auto* headers = reinterpret_cast<const IMAGE_NT_HEADERS*>(
+      image + reinterpret_cast<const IMAGE_DOS_HEADER*>(image)->e_lfanew);
+  const auto place = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT];
+  const auto* entry =
+      reinterpret_cast<const IMAGE_IMPORT_DESCRIPTOR*>(image + place.VirtualAddress);
+  for (; found == nullptr && place.Size != 0 && entry->Name != 0; ++entry) {
+    if (HMODULE linked = GetModuleHandleA(image + entry->Name))
+      found = GetProcAddress(linked, name);
+  }
+  return reinterpret_cast<void*>(found);
+}
+
+void* detail::allocate_aligned(std::size_t bytes) {
+  void* memory = _aligned_malloc(std::max(bytes, kCacheLine), kCacheLine);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void detail::FreeAligned::operator()(void* memory) const { _aligned_free(memory); }
+
+// Windows refuses to shorten a file that is mapped.
+void read_lost_pages_as_zeros(EndOfLostPages /*end_of*/) {}
+void restore_bus_errors() {}
+
+#else
+
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+const auto kPageBytes = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+
+EndOfLostPages end_of_lost_pages = nullptr;
+struct sigaction earlier_action;
+
+// The read that failed runs again when this returns.
+void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
+  const auto address = reinterpret_cast<std::uintptr_t>(info->si_addr);
+  const std::uintptr_t end = end_of_lost_pages(address);
+  const std::uintptr_t into_page = address % kPageBytes;
+  // Pages that are only read take no memory, however many there are.
+  if (end != 0 && mmap(static_cast<char*>(info->si_addr) - into_page, end - address + into_page,
+                       PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANON, -1, 0) != MAP_FAILED) {
+    return;
+  }
+  restore_bus_errors();
+  raise(signal);
+}
+
+}  // namespace
+
+double memory_limit() {
+  const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * kPageBytes;
+  return std::min({installed, control_group_limits().bytes, address_room()});
+}
+
+double address_room() {
+  double room = kInfinity;
+  // Each limit, with the place in statm of the pages that count against it.
+  for (const auto& [resource, place] : {std::pair(RLIMIT_AS, 0), std::pair(RLIMIT_DATA, 5)}) {
+    rlimit cap{};
+    if (getrlimit(resource, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) continue;
+    const double used = number_in("/proc/self/statm", place) * kPageBytes;
+    room = std::clamp(static_cast<double>(cap.rlim_cur) - used, 0.0, room);
+  }
+  return room;
 }
 
 void* function_beside(void* neighbor, const char* name) {
@@ -166,5 +241,17 @@ void* detail::allocate_aligned(std::size_t bytes) {
 }
 
 void detail::FreeAligned::operator()(void* memory) const { std::free(memory); }
+
+void read_lost_pages_as_zeros(EndOfLostPages end_of) {
+  end_of_lost_pages = end_of;
+  struct sigaction action{};
+  action.sa_sigaction = on_bus_error;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGBUS, &action, &earlier_action);
+}
+
+void restore_bus_errors() { sigaction(SIGBUS, &earlier_action, nullptr); }
+
+#endif
 
 }  // namespace popgeom

@@ -1,6 +1,7 @@
 // All that popgeom asks of the operating system. A port changes system.cpp alone.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "core/check.hpp"
@@ -35,7 +36,16 @@ struct GroupLimits {
 // SLURM, Docker and systemd set them. `root` is the folder that holds proc/ and sys/.
 GroupLimits control_group_limits(const std::filesystem::path& root = "/");
 
-// The function `name` of the shared library that holds `neighbor`, or null.
+// The function `name` of the shared library that holds `neighbor`, or of one that it links, or
+// null.
 void* function_beside(void* neighbor, const char* name);
+
+// Given the address of a bus error, the end of the mapped file that it lies in, or 0 if the error
+// is someone else's. It is called from a signal handler.
+using EndOfLostPages = std::uintptr_t (*)(std::uintptr_t address);
+
+// Between these calls, which do not nest, pages that a mapped file has lost read as zeros.
+void read_lost_pages_as_zeros(EndOfLostPages end_of);
+void restore_bus_errors();
 
 }  // namespace popgeom

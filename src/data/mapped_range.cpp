@@ -1,15 +1,10 @@
-// The SIGBUS handler, and the list of ranges that it reads without a lock.
+// The list of ranges, which the handler of bus errors reads without a lock.
 #include "data/mapped_range.hpp"
 
 #include <atomic>
 #include <mutex>
 
-#ifndef _WIN32
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <csignal>
-#endif
+#include "core/system.hpp"
 
 namespace popgeom {
 
@@ -25,6 +20,17 @@ namespace {
 
 std::atomic<MappedRange::Slot*> slots = nullptr;
 std::mutex slots_mutex;
+int catchers = 0;
+
+std::uintptr_t mark_cut_short(std::uintptr_t address) {
+  for (MappedRange::Slot* slot = slots; slot != nullptr; slot = slot->next) {
+    const std::uintptr_t end = slot->end;
+    if (address < slot->first || address >= end) continue;
+    slot->cut_short = true;
+    return end;
+  }
+  return 0;
+}
 
 }  // namespace
 
@@ -42,54 +48,14 @@ MappedRange::~MappedRange() { slot_->end = 0; }
 
 bool MappedRange::was_cut_short() const { return slot_->cut_short; }
 
-#ifdef _WIN32
-
-// Windows refuses to shorten a file that is mapped.
-void begin_catching_bus_errors() {}
-void end_catching_bus_errors() {}
-
-#else
-
-namespace {
-
-const auto kPageBytes = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-int catchers = 0;
-struct sigaction earlier_action;
-
-// The read that failed runs again when this returns.
-void on_bus_error(int signal, siginfo_t* info, void* /*context*/) {
-  const auto address = reinterpret_cast<std::uintptr_t>(info->si_addr);
-  for (MappedRange::Slot* slot = slots; slot != nullptr; slot = slot->next) {
-    const std::uintptr_t end = slot->end;
-    if (address < slot->first || address >= end) continue;
-    slot->cut_short = true;
-    const std::uintptr_t into_page = address % kPageBytes;
-    // Pages that are only read take no memory, however many there are.
-    if (mmap(static_cast<char*>(info->si_addr) - into_page, end - address + into_page, PROT_READ,
-             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {
-      return;
-    }
-  }
-  sigaction(signal, &earlier_action, nullptr);
-  raise(signal);
-}
-
-}  // namespace
-
 void begin_catching_bus_errors() {
   const std::scoped_lock lock(slots_mutex);
-  if (catchers++ > 0) return;
-  struct sigaction action{};
-  action.sa_sigaction = on_bus_error;
-  action.sa_flags = SA_SIGINFO;
-  sigaction(SIGBUS, &action, &earlier_action);
+  if (catchers++ == 0) read_lost_pages_as_zeros(mark_cut_short);
 }
 
 void end_catching_bus_errors() {
   const std::scoped_lock lock(slots_mutex);
-  if (--catchers == 0) sigaction(SIGBUS, &earlier_action, nullptr);
+  if (--catchers == 0) restore_bus_errors();
 }
-
-#endif
 
 }  // namespace popgeom

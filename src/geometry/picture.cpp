@@ -3,6 +3,7 @@
 
 #include <array>
 #include <complex>
+#include <iterator>
 #include <numbers>
 
 #include "geometry/anchors.hpp"

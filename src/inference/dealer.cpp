@@ -1,6 +1,8 @@
 // Where most members are wanted, it deals those to leave out, which is what needs balancing.
 #include "inference/dealer.hpp"
 
+#include <iterator>
+
 namespace popgeom {
 
 std::vector<Index> Dealer::deal(Index count) {

@@ -2,6 +2,7 @@
 #include "linalg/cholesky.hpp"
 
 #include <cmath>
+#include <iterator>
 
 #include "core/random.hpp"
 #include "linalg/products.hpp"

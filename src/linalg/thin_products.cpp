@@ -104,7 +104,7 @@ POPGEOM_VECTORISED void add_patches(MatrixView<const double> rows, MatrixView<do
 }  // namespace
 
 VectorWidth vector_width() {
-#if defined(POPGEOM_DISPATCH) && defined(__x86_64__)
+#ifdef POPGEOM_CLONES
   if (__builtin_cpu_supports("avx512vl")) return VectorWidth::kAvx512;
   if (__builtin_cpu_supports("avx2")) return VectorWidth::kAvx2;
 #endif

@@ -6,6 +6,7 @@
 #include "readout/generalisation.hpp"
 
 #include <cmath>
+#include <iterator>
 
 #include "core/random.hpp"
 #include "linalg/products.hpp"

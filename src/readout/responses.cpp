@@ -1,5 +1,6 @@
 // Means over repeats, and how well two halves of the repeats agree.
 #include <cmath>
+#include <iterator>
 
 #include "core/random.hpp"
 #include "popgeom/predictivity.hpp"

@@ -1,4 +1,4 @@
-// The standard library has erfc and lgamma, but no incomplete beta function.
+// The standard library has erfc and the gamma function, but no incomplete beta function.
 #include "stats/distributions.hpp"
 
 #include <cmath>
@@ -31,10 +31,12 @@ double beta_fraction(double x, double a, double b) {
 
 }  // namespace
 
-// std::lgamma writes its sign to a global, which is a race between threads.
+// std::lgamma writes its sign to a global, which is a race between threads. Where the gamma
+// function would soon overflow, three terms of Stirling's series are exact to rounding.
 double log_gamma(double x) {
-  int sign = 0;
-  return lgamma_r(x, &sign);
+  if (x < 100) return std::log(std::tgamma(x));
+  const double series = (1.0 / 12 - (1.0 / 360 - 1.0 / 1260 / (x * x)) / (x * x)) / x;
+  return (x - 0.5) * std::log(x) - x + 0.5 * std::log(2 * std::numbers::pi) + series;
 }
 
 double normal_density(double x) { return std::exp(-0.5 * x * x) / std::sqrt(2 * std::numbers::pi); }

@@ -1,4 +1,4 @@
-// Limits of control groups, read from made-up /proc and /sys folders.
+// What the system tells, and limits of control groups, read from made-up /proc and /sys folders.
 #include "core/system.hpp"
 
 #include <gtest/gtest.h>
@@ -6,13 +6,29 @@
 #include <fstream>
 #include <random>
 
+#include "linalg/blas_provider.hpp"
+
 namespace popgeom {
 namespace {
 
 namespace fs = std::filesystem;
 
+TEST(System, HasProcessorsAndMemory) {
+  EXPECT_GE(available_cpus(), 1);
+  EXPECT_GT(memory_limit(), 1e8);
+  EXPECT_LT(memory_limit(), kInfinity);
+}
+
+TEST(System, FindsAFunctionInTheLibraryOfAnother) {
+  EXPECT_NE(function_beside(blas_routine("dgemm"), "dsyrk_"), nullptr);
+  EXPECT_EQ(function_beside(blas_routine("dgemm"), "no_such_routine"), nullptr);
+}
+
 class ControlGroups : public testing::Test {
  protected:
+  void SetUp() override {
+    if (fs::path::preferred_separator != '/') GTEST_SKIP() << "needs file names as Linux has them";
+  }
   void TearDown() override { fs::remove_all(root_); }
 
   void write(const fs::path& file, const char* text) {
