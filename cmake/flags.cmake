@@ -10,8 +10,7 @@ set(popgeom_vector_flags -fopenmp-simd -fno-math-errno -fno-trapping-math)
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   # Clang warns of each loop that it leaves as it is.
   add_compile_options(-Wno-pass-failed)
-  if("${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}" STREQUAL "Linux x86_64"
-     AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 19)
+  if("${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}" STREQUAL "Linux x86_64")
     # Or it leaves out inline functions that only the clones of a private function call. The unused
     # functions of immintrin.h then need AMX to be allowed, which no loop is ever compiled to.
     list(APPEND popgeom_vector_flags -femit-all-decls -mamx-int8)
