@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <iterator>
 
 #include "core/random.hpp"
 #include "linalg/products.hpp"

@@ -89,7 +89,7 @@ void IntegerRows::multiply(const TileKernel& kernel, TileRows left, TileRows rig
       for (Index i = left.first == right.first ? j : 0; i < left.size; i += kPatchRows) {
         // The next patch's columns arrive meanwhile.
         for (Index line = 0; line < 8; ++line) {
-          __builtin_prefetch(columns.values + (3 * count + i + line) * kPanelStep, 0, 2);
+          POPGEOM_PREFETCH(columns.values + (3 * count + i + line) * kPanelStep, 0, 2);
         }
         kernel.multiply(packed(left.first + i, chunk), columns, count, add || chunk > 0,
                         products + i * kTileSide + j);
