@@ -1,7 +1,6 @@
 // With p the projection and v the residual, both among the features, the derivative is 2 p_j v_j.
 #include "attribution/unit_effects.hpp"
 
-#include "core/vectorise.hpp"
 #include "inference/uncertain.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/converted.hpp"
@@ -100,8 +99,8 @@ Share share_of(const Solved& solved, Index half) {
 
 // Writes the second of `rows` less the first, times `factor`, and adds its share to an anchor.
 template <class T>
-POPGEOM_VECTORISED void take_row(const Matrix<double>& rows, double factor, double share,
-                                 std::span<T> out, std::span<T> anchor) {
+void take_row(const Matrix<double>& rows, double factor, double share, std::span<T> out,
+              std::span<T> anchor) {
   const double* start = rows.data();
   const double* row = &rows(1, 0);
 #pragma omp simd
@@ -109,12 +108,6 @@ POPGEOM_VECTORISED void take_row(const Matrix<double>& rows, double factor, doub
     out[j] = static_cast<T>((row[j] - start[j]) * factor);
     anchor[j] += static_cast<T>(share) * out[j];
   }
-}
-
-template <class T>
-POPGEOM_VECTORISED void weigh_by_distance(std::span<T> moves, const T* row, const T* anchor) {
-#pragma omp simd
-  for (std::size_t j = 0; j < moves.size(); ++j) moves[j] *= row[j] - anchor[j];
 }
 
 }  // namespace
@@ -205,8 +198,11 @@ void UnitEffects::add_strips(const Solved& solved, const Mixtures& mixtures, con
       const auto [start, count] = share_of(solved, half);
       if (count == 0) continue;
       gemm(transposed(pulls.row_range(start, count)), normals.row_range(start, count), moves);
-      for (Index i = 0; i < points; ++i)
-        weigh_by_distance(moves.row(i), &values(i, 0), &anchors(frame.class_of[i], 0));
+      for (Index i = 0; i < points; ++i) {
+        const auto anchor = anchors.row(frame.class_of[i]);
+#pragma omp simd
+        for (Index j = 0; j < width; ++j) moves(i, j) *= values(i, j) - anchor[j];
+      }
       gemm(signs, moves, sketch, static_cast<T>(4 * kLeftAfterOthersAdapt));
       for (Index k = 0; k < kSignPatterns; ++k) {
         for (Index j = 0; j < width; ++j) sketches_.at(half)(k, first + j) += sketch(k, j);

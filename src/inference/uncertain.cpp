@@ -2,6 +2,7 @@
 #include "inference/uncertain.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "stats/summary.hpp"
 
@@ -38,15 +39,20 @@ Variance variance_of(std::span<const double> draws) {
 
 Variance variance_of(const Spread& spread) {
   if (spread.effects.size() == 0) return {kUndefined};
+  const double per_batch = ratio(1, spread.effects.cols());
   double seen = 0;
   double from_draws = 0;
   double fourth_powers = 0;
   for (Index i = 0; i < spread.effects.rows(); ++i) {
-    const double squared = square(mean(spread.effects.row(i)));
+    // Rows are too short, and too many, for a call to a vectorised sum.
+    const auto row = spread.effects.row(i);
+    const double centre = std::reduce(row.begin(), row.end()) * per_batch;
+    const double squared = square(centre);
     seen += squared;
     fourth_powers += square(squared);
-    from_draws += square(standard_error(spread.effects.row(i)));
+    for (const double effect : row) from_draws += square(effect - centre);
   }
+  from_draws *= per_batch * ratio(1, spread.effects.cols() - 1);
   if (!(seen > 0)) return {seen};
   // Normal effects have as many degrees of freedom as there are, and heavier tails fewer.
   const double freedom =
