@@ -1,5 +1,6 @@
 // population.hpp, inner_products.hpp and classes.hpp.
 #include "bindings.hpp"
+#include "capacity/effort.hpp"
 #include "popgeom/classes.hpp"
 
 namespace popgeom::bindings {
@@ -61,6 +62,7 @@ void bind_population(nb::module_& module) {
            [](const Population& population, const VectorArg<Index>& columns) {
              return population.select_features(span_of(columns));
            })
+      .def("reading_share", &reading_share)
       .def("condensed", &Population::condensed, ReleaseGil())
       .def("inner_products", &Population::inner_products, ReleaseGil());
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "attribution/unit_effects.hpp"
+#include "capacity/effort.hpp"
 #include "capacity/joint.hpp"
 #include "core/memory.hpp"
 #include "inference/influence.hpp"
@@ -101,7 +102,7 @@ Index draws_with_losses(const Frame& frame, double precision) {
 
 CapacityResult watch_whole(const Measured& data, const AttributionOptions& options,
                            Effects& effects, const Job& job) {
-  const auto held = frame_for(data.read.population, data.read.classes, data.frame, job);
+  const auto held = frame_for(data.read.population, data.read.classes, data.frame, job.part(0));
   Frame& frame = *held;
   // The units' scores read all the features again, so they wait for many draws.
   JointDraws waiting;
@@ -243,7 +244,10 @@ Attribution attribution(const Population& population, const Classes& classes,
     require(std::ranges::min(groups) >= 0 && std::ranges::max(groups) < population.features(),
             "groups of units must be numbered from 0");
   }
-  const double reading = reading_share(population);
+  // Settling the size reads the data, and factorises them if they are whole.
+  const bool likely_whole = 2 * population.rows() <= 3 * population.features();
+  const double reading =
+      likely_whole ? std::sqrt(framing_share(population, options.precision)) : 0.1;
   const Measured data =
       settled({"", population, classes, options.blocks}, options, job.part(reading));
   const std::vector<std::uint64_t> bits = bits_by_cluster(data, options.seed);

@@ -1,6 +1,7 @@
 // The size is settled once, since separability does not depend on the margin.
 #include "popgeom/capacity_by_margin.hpp"
 
+#include "capacity/effort.hpp"
 #include "inference/joint_run.hpp"
 #include "inference/settled.hpp"
 #include "popgeom/closed_forms.hpp"
@@ -11,8 +12,13 @@ namespace popgeom {
 CapacityByMargin capacity_by_margin(const Population& population, const Classes& classes,
                                     const MarginOptions& options, const Job& job) {
   require(!options.kappas.empty(), "kappas needs at least one margin");
-  for (const double kappa : options.kappas) point_capacity(kappa);  // Checks the margin.
-  const Measured data = settled({"", population, classes, options.blocks}, options, job.part(0.1));
+  // A margin raises the number of support points, and with it the time, about as it lowers
+  // capacity.
+  double effort = 0;
+  for (const double kappa : options.kappas) effort += 1 / point_capacity(kappa);  // Checks it too.
+  const double reading = reading_share(population) / 2;
+  const Measured data =
+      settled({"", population, classes, options.blocks}, options, job.part(reading));
   CapacityByMargin result{data.size};
   result.options = options;
   for (const double kappa : options.kappas) {
@@ -23,7 +29,7 @@ CapacityByMargin capacity_by_margin(const Population& population, const Classes&
                    .precision = options.precision,
                    .errors = data.size.samples_per_class > 1 ? &data.design : nullptr,
                    .kappa = kappa},
-                  job.part(0.9 * ratio(1, std::ssize(options.kappas))));
+                  job.part((1 - reading) / point_capacity(kappa) / effort));
     result.capacity.push_back(run.result.capacity);
     result.capacity_se.push_back(run.se());
     result.capacity_mc_se.push_back(run.result.capacity_mc_se);

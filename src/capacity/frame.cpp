@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "capacity/effort.hpp"
 #include "capacity/identical_rows.hpp"
 #include "core/check.hpp"
 #include "core/memory.hpp"
@@ -150,7 +151,9 @@ Frame make_frame(const Population& population, const Classes& classes, const Job
       32.0 * static_cast<double>(population.rows()) * static_cast<double>(rank_bound),
       sentence("joint capacity of ", population.rows(), " samples in ", rank_bound, " dimensions"),
       "use fewer samples of each class (samples_per_class)");
-  const Population condensed = population.condensed(job);
+  const double reading = reading_seconds(population);
+  const double factorising = JointEffort(population.rows(), population.features(), 1).frame;
+  const Population condensed = population.condensed(job.part(reading / (reading + factorising)));
 
   // A repeated point counts towards its class's centre, but adds nothing to the hull.
   Frame frame{.classes = classes.count()};
@@ -181,6 +184,7 @@ Frame make_frame(const Population& population, const Classes& classes, const Job
     fill_from_products(distinct, frame, job);
   }
   for (const Index row : frame.rows) frame.class_of.push_back(classes.of(row));
+  job.advance(factorising / (reading + factorising));
   return frame;
 }
 

@@ -40,12 +40,6 @@ Frame make_frame(const Population& population, const Classes& classes, const Job
 // another origin, as unequal classes do.
 bool relabel(Frame& frame, const Classes& classes);
 
-// About what share of a joint estimate's time goes into reading the features, for progress.
-inline double reading_share(const Population& population) {
-  const auto features = static_cast<double>(population.has_features() ? population.features() : 0);
-  return features / (features + 2e4);
-}
-
 // Raises each floor, which starts at the rounding of the input, to that of the products.
 void raise_to_resolution(std::vector<double>& floors, MatrixView<const double> products);
 

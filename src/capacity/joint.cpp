@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "capacity/effort.hpp"
 #include "capacity/margins.hpp"
 #include "core/check.hpp"
 #include "popgeom/closed_forms.hpp"
@@ -111,8 +112,11 @@ CapacityResult capacity_of(Frame& frame, const CapacityOptions& options, const J
                            frame.rank(), 0, options);
     job.advance(1);
   } else {
+    const JointEffort effort(std::ssize(frame.rows), frame.rank(), options.precision);
+    const double factorising = frame.cone ? 0 : effort.cone / effort.solving();
     JointSampler sampler(frame, options.seed, job, options.kappa);
-    result = sample_capacity(sampler, frame.classes, options, job, observer);
+    job.advance(factorising);
+    result = sample_capacity(sampler, frame.classes, options, job.part(1 - factorising), observer);
   }
   result.conflicting_rows = frame.conflicting_rows;
   return result;
@@ -130,9 +134,9 @@ void for_each_problem(const Job& job, Index count, Index size,
 CapacityResult capacity(const Population& population, const Classes& classes,
                         const CapacityOptions& options, const Job& job) {
   validate(options);
-  const double reading = reading_share(population);
-  Frame frame = make_frame(population, classes, job.part(reading));
-  return capacity_of(frame, options, job.part(1 - reading));
+  const double framing = framing_share(population, options.precision);
+  Frame frame = make_frame(population, classes, job.part(framing));
+  return capacity_of(frame, options, job.part(1 - framing));
 }
 
 }  // namespace popgeom

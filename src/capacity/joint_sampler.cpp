@@ -101,7 +101,10 @@ JointSampler::JointSampler(Frame& frame, std::uint64_t seed, const Job& job, dou
       cone_(fresh_cone(frame, margins_, job)) {}
 
 Index JointSampler::batch_limit() const {
-  return std::clamp<Index>((Index{1} << 19) / cone_.directions().rows, 32, 4096);
+  // The batched solver's draws should stay in the cache, in whole vectors of them.
+  const auto points = cone_.directions();
+  return std::clamp<Index>((Index{1} << 17) / points.rows / 32 * 32, 32,
+                           points.cols > Cone::kMaxExactDimensions ? 128 : 4096);
 }
 
 JointDraws JointSampler::draw(Index first, Index count, const Job& job, Index with_losses) {

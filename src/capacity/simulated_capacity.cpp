@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "capacity/effort.hpp"
 #include "capacity/joint.hpp"
 #include "capacity/margins.hpp"
 #include "capacity/threshold_search.hpp"
@@ -78,7 +79,7 @@ SimulationResult simulated_capacity(const Population& population, const Classes&
   require(population.has_features() || !options.sample_neurons,
           "sampling neurons needs the features themselves, and the population holds only their "
           "inner products");
-  const double reading = reading_share(population);
+  const double reading = reading_share(population) / 4;  // Simulating takes longer.
   const Frame frame = make_frame(population, classes, job.part(reading));
   Frame spent = frame;
   const CapacityResult joint = capacity_of(

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "capacity/effort.hpp"
 #include "capacity/joint.hpp"
 #include "core/check.hpp"
 #include "core/random.hpp"
@@ -95,12 +96,14 @@ SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial,
   SimulationResult result{.options = options};
   std::vector<double> thresholds;
   double error = 0;
+  Rounds rounds(3 / (guess * square(options.precision)));
   for (Index wanted = kMinTrials, done = 0; done < wanted;) {
+    const double share = rounds.share_each(done, wanted);
     std::vector<Threshold> found(wanted - done);
     job.parallel_for(wanted - done, [&](Index k) {
       found[k] = find_threshold(make_trial(done + k), guess, resolution, max_dimensions,
                                 Random(options.seed, "bracket", done + k));
-      if (done == 0) job.advance(0.7 * ratio(1, wanted));
+      job.advance(share);
     });
     for (const Threshold& one : found) {
       thresholds.push_back(one.dimensions);
@@ -120,7 +123,7 @@ SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial,
     }
     wanted = std::min(4 * done, draws_needed(done, error / guess, options.precision));
   }
-  job.advance(0.3);
+  job.advance(rounds.left());
 
   result.trials = std::ssize(thresholds);
   result.curve = curve_of(thresholds, max_dimensions);

@@ -10,6 +10,7 @@
 #include "compare/scatter.hpp"
 #include "compare/search.hpp"
 #include "core/memory.hpp"
+#include "inference/stage_shares.hpp"
 #include "stats/correlation.hpp"
 #include "stats/mixed_model.hpp"
 #include "stats/summary.hpp"
@@ -284,6 +285,13 @@ void add_capacity(std::span<Comparison> results, std::span<const Stage> stages,
   }
 }
 
+// Of the time, for the progress bar. The search for neighbours takes most of it.
+double geometry_share(const Population& population, const Classes& classes) {
+  const double rows = ratio(population.rows(), 1);
+  const double seconds = rows * ratio(population.features(), 1) * (5e-12 * rows + 2e-8);
+  return seconds / (seconds + estimates_seconds(population, classes));
+}
+
 }  // namespace
 
 std::vector<Comparison> compare_sequence(std::span<const Stage> stages, const Classes& classes,
@@ -293,9 +301,10 @@ std::vector<Comparison> compare_sequence(std::span<const Stage> stages, const Cl
           "permutations must be between 1 and ", kMaxPermutations, ", not ", options.permutations);
   require(options.samples_per_class.value_or(1) >= 1, "samples_per_class must be at least 1");
   if (!options.capacity) return compare_geometry(stages, classes, options, job);
-  std::vector<Comparison> results = compare_geometry(stages, classes, options, job.part(0.2));
+  const double geometry = stages.empty() ? 1 : geometry_share(stages[0].population, classes);
+  std::vector<Comparison> results = compare_geometry(stages, classes, options, job.part(geometry));
   try {
-    add_capacity(results, stages, classes, options, job.part(0.8));
+    add_capacity(results, stages, classes, options, job.part(1 - geometry));
   } catch (const std::invalid_argument& refusal) {
     // Too large a job, say. The rest still stands.
     for (Comparison& result : results) result.absent["capacity"] = refusal.what();

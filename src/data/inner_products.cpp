@@ -6,7 +6,6 @@
 
 #include "core/check.hpp"
 #include "core/memory.hpp"
-#include "core/system.hpp"
 #include "data/rounded_products.hpp"
 #include "data/rounding.hpp"
 #include "linalg/products.hpp"
@@ -18,10 +17,6 @@ namespace popgeom {
 namespace {
 
 constexpr Index kBlockWidth = 9 * kChunkWidth;
-// With fewer rows, rounding them takes as long as it saves. With fewer features a row, the test of
-// the rounding costs too much, and often fails.
-constexpr Index kFewestRowsToRound = 512;
-constexpr Index kFeaturesARowToRound = 8;
 constexpr Index kFeaturesARowInTrial = 3;
 constexpr Index kMostBlocksToOneTried = 16;
 // Each exact row costs as much as eight others.
@@ -96,11 +91,6 @@ void add_exactly(const Population& features, InnerProducts& products, const Job&
     products.features += block.cols;
     job.advance(ratio(block.cols, cols));
   }
-}
-
-bool worth_rounding(Index rows, Index cols) {
-  return rows >= kFewestRowsToRound && cols >= kFeaturesARowToRound * rows &&
-         tile_kernels().front().beats_blas && 64.0 * ratio(rows * rows, 1) <= memory_limit();
 }
 
 // False, with nothing added, if rounding would matter. A trial on some of the blocks, from all

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/random.hpp"
+#include "core/system.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/cholesky.hpp"
 #include "stats/summary.hpp"
@@ -12,6 +13,10 @@
 namespace popgeom {
 namespace {
 
+// With fewer rows, rounding them takes as long as it saves. With fewer features a row, the test of
+// the rounding costs too much, and often fails.
+constexpr Index kFewestRowsToRound = 512;
+constexpr Index kFeaturesARowToRound = 8;
 constexpr double kTimesRounding = 100;
 // Two rows are near copies if their own difference reaches under this many times the least.
 constexpr double kNearCopy = 3;
@@ -19,6 +24,12 @@ constexpr double kNearCopy = 3;
 constexpr double kSummingError = 0x1p-22;
 
 }  // namespace
+
+bool worth_rounding(Index rows, Index features) {
+  // It holds 32 bytes for each pair of rows at most, and leaves as much again free.
+  return rows >= kFewestRowsToRound && features >= kFeaturesARowToRound * rows &&
+         tile_kernels().front().beats_blas && 64.0 * ratio(rows * rows, 1) <= memory_limit();
+}
 
 RoundedProducts::RoundedProducts(Index rows, Index block_width, std::vector<Index> exact,
                                  const TileKernel& kernel)

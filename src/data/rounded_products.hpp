@@ -7,6 +7,9 @@
 
 namespace popgeom {
 
+// Whether rounding is likely to save time on this machine, and there is room for it.
+bool worth_rounding(Index rows, Index features);
+
 class RoundedProducts {
  public:
   // Takes blocks of at most `block_width` features. All products of the `exact` rows are float64.

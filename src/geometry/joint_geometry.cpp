@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "capacity/effort.hpp"
 #include "capacity/fixed_dichotomy.hpp"
 #include "capacity/joint.hpp"
 #include "core/memory.hpp"
@@ -227,18 +228,22 @@ JointGeometry joint_geometry(const Population& population, const Classes& classe
   const bool whole = is_whole(taking, size);
   const Index count = whole ? 1 : subsets_needed(population, taking, size);
   Population read = population.subset(part.rows);
+  const double reading = reading_share(read);
   // A few rows of very many cost less than the inner products of all.
   if (count * square(ratio(rows_drawn(taking, size), taking.rows())) >= 1)
-    read = read.condensed(job.part(0.1));
+    read = read.condensed(job.part(reading));
   Gathering gathering(population, classes, options, !whole);
   Subsets subsets(taking, size, options.seed);
   for (Index k = 0; k < count; ++k) {
     auto [rows, own] = subsets.next();
-    Frame frame = make_frame(read.subset(rows), own, job.part(0));
+    const Job each = job.part((1 - reading) * ratio(1, count));
+    const Population drawn = read.subset(rows);
+    const double framing = framing_share(drawn, 1) / 2;  // It takes more draws than capacity.
+    Frame frame = make_frame(drawn, own, each.part(framing));
     for (Index& row : rows) row = part.rows[row];
     gathering.add(std::move(frame), rows, part.class_signs,
                   whole ? options.seed : derive_seed(options.seed, "joint geometry", k),
-                  job.part(0.9 * ratio(1, count)));
+                  each.part(1 - framing));
   }
   return gathering.result(size.classes_per_draw);
 }

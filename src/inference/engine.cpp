@@ -8,6 +8,7 @@
 #include "capacity/joint.hpp"
 #include "inference/joint_run.hpp"
 #include "inference/resampling.hpp"
+#include "inference/stage_shares.hpp"
 #include "inference/survey.hpp"
 #include "stats/summary.hpp"
 
@@ -16,8 +17,6 @@ namespace {
 
 constexpr Index kRowsWorthCondensing = 4096;
 constexpr Index kDrawsToProbe = 4;
-// The control is a level to set the value against, and no result of its own.
-constexpr double kControlSlack = 1.5;
 
 void validate(std::span<const Representation> representations) {
   require(!representations.empty(), "there is nothing to analyse: the input is empty");
@@ -43,34 +42,41 @@ class Engine {
         estimated_at_(count_) {}
 
   std::vector<Measured> run(const Job& job) {
-    double reading = 0;
-    for (const Representation& one : given_)
-      reading += reading_share(one.population) * ratio(1, count_);
-    read(job.part(reading));
-    const Job rest = job.part(1 - reading);
-    settle_size(rest.part(0.25));
+    plan();
+    read(job);
+    settle_size(job);
     if (!wanted_.estimates) return std::move(found_);
-    each(rest.part(0.35), [&](Index k, const Job& part) {
-      if (estimated_at_[k] == found_[k].size) return part.advance(1);
-      estimate_joint(k, 0, part);
-    });
+    each(
+        [&](Index k) {
+          if (estimated_at_[k] != found_[k].size) estimate_joint(k, 0, job.part(shares_[k].joint));
+        },
+        job);
     share_draws(job.part(0));
-    each(rest.part(0.3), [&](Index k, const Job& part) { estimate_theory(k, part); });
-    each(rest.part(0.1), [&](Index k, const Job& part) { finish_control(k, part); });
+    each([&](Index k) { estimate_theory(k, job); }, job);
+    each([&](Index k) { finish_control(k, job.part(shares_[k].control_theory)); }, job);
     return std::move(found_);
   }
 
  private:
+  void plan() {
+    const std::vector<Index> sizes = shared_class_sizes();
+    most_ = std::ranges::max(sizes);
+    for (const Representation& one : given_) {
+      naming(count_ > 1 ? one.name : "",
+             [&] { sizes_.push_back(size_for(sizes, one.population.features(), options_)); });
+    }
+    shares_ = stage_shares(given_, sizes_, options_, wanted_);
+  }
+
   template <class Task>
-  void each(const Job& job, const Task& task) const {
+  void each(const Task& task, const Job& job) const {
     Index size = 0;
     for (const Measured& one : found_) {
       size = std::max(size, problem_size(rows_drawn(one.read.classes, one.size),
                                          one.read.population.features()));
     }
-    for_each_problem(job, count_, size, [&](Index k) {
-      naming(count_ > 1 ? given_[k].name : "", [&] { task(k, job.part(ratio(1, count_))); });
-    });
+    for_each_problem(job, count_, size,
+                     [&](Index k) { naming(count_ > 1 ? given_[k].name : "", [&] { task(k); }); });
   }
 
   // Classes of different sizes compare only when all are cut to the smallest.
@@ -87,14 +93,13 @@ class Engine {
   }
 
   void read(const Job& job) {
-    const std::vector<Index> sizes = shared_class_sizes();
-    most_ = std::ranges::max(sizes);
-    for (Representation one : given_) {
+    for (Index k = 0; k < count_; ++k) {
+      Representation one = given_[k];
       naming(count_ > 1 ? one.name : "", [&] {
-        const Size size = size_for(sizes, one.population.features(), options_);
+        const Size size = sizes_[k];
         // A few rows of very many cost less than the inner products of all.
         const Index used = one.classes.count() * size.samples_per_class;
-        const Job part = job.part(ratio(1, count_));
+        const Job part = job.part(shares_[k].reading);
         if (one.population.rows() <= std::max(4 * used, kRowsWorthCondensing)) {
           one.population = one.population.condensed(part);
         }
@@ -152,12 +157,13 @@ class Engine {
 
   void settle_size(const Job& job) {
     share_size();
-    if (!automatic() && !(wanted_.estimates && wanted_.control)) return job.advance(1);
+    if (!automatic() && !(wanted_.estimates && wanted_.control)) return;
     std::vector<char> hopeless(count_);
-    each(job, [&](Index k, const Job& part) {
+    const auto settle = [&](Index k) {
       Measured& one = found_[k];
       const Size from_shape = one.size;
-      for (bool first = true; !try_control(one, part.part(first ? 1 : 0)) && automatic();
+      for (bool first = true;
+           !try_control(one, job.part(first ? shares_[k].control : 0)) && automatic();
            first = false) {
         const std::optional<Size> smaller = step_down(one.size);
         one.size = smaller.value_or(from_shape);
@@ -166,9 +172,10 @@ class Engine {
         if (!smaller) break;
       }
       // The data have their control's matrix, and there is no room to hold every such matrix.
-      if (one.frame && wanted_.estimates) estimate_joint(k, 0, part.part(0));
+      if (one.frame && wanted_.estimates) estimate_joint(k, 0, job.part(shares_[k].joint));
       if (count_ > 1) one.frame.reset();
-    });
+    };
+    each(settle, job);
     // One that no size helps, such as a constant layer, must not cut the others.
     const bool some_work = std::ranges::count(hopeless, 0) > 0;
     for (Index k = 0; k < count_; ++k) found_[k].apart |= some_work && hopeless[k] != 0;
@@ -259,16 +266,18 @@ class Engine {
     Measured& one = found_[k];
     MeanFieldResult& theory = one.estimates.mean_field;
     const MeanFieldOptions options = theory_options(one);
-    const Job part = job.part(ratio(1, 3 + 6 * Index{needs_units(k)} + 6 * Index{wanted_.classes}));
+    const StageShares& shares = shares_[k];
     theory = run_theory(one.read.population, one.read.classes, one.size.samples_per_class, options,
-                        nullptr, part);
+                        nullptr, job.part(shares.theory));
     theory.options.seed = options_.seed;
     for (const TheoryField& field : kTheoryFields) {
       one.values[field.measure] = {{theory.*field.value, theory.*field.effects}};
     }
-    if (wanted_.rows) resample_rows(one, design_for_errors(k), options, wanted_, part.part(2));
-    if (needs_units(k)) resample_units(one, given_[k].population, options, wanted_, part.part(6));
-    if (wanted_.classes) resample_classes(one, options, wanted_, part.part(6));
+    if (wanted_.rows)
+      resample_rows(one, design_for_errors(k), options, wanted_, job.part(shares.rows));
+    if (needs_units(k))
+      resample_units(one, given_[k].population, options, wanted_, job.part(shares.units));
+    if (wanted_.classes) resample_classes(one, options, wanted_, job.part(shares.classes));
   }
 
   void finish_control(Index k, const Job& job) {
@@ -298,7 +307,9 @@ class Engine {
   const EstimatorOptions& options_;
   const Wanted& wanted_;
   Index count_;
-  Index most_ = 0;  // Rows in the largest class.
+  Index most_ = 0;           // Rows in the largest class.
+  std::vector<Size> sizes_;  // From the shapes alone.
+  std::vector<StageShares> shares_;
   std::vector<Measured> found_;
   std::vector<std::shared_ptr<SolvedSubsets>> solved_;
   std::vector<Size> estimated_at_;

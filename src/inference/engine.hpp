@@ -9,6 +9,9 @@ namespace popgeom {
 
 struct Frame;
 
+// The control is a level to set the value against, and no result of its own.
+inline constexpr double kControlSlack = 1.5;
+
 struct Wanted {
   bool estimates = true;  // Without them, only the size is settled.
   bool control = true;

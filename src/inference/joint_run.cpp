@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "capacity/effort.hpp"
 #include "capacity/joint.hpp"
 #include "inference/influence.hpp"
 #include "stats/summary.hpp"
@@ -21,6 +22,37 @@ constexpr Index kSweepsOverClasses = 8;
 
 bool is_large(const Population& population, const Classes& classes, Size size) {
   return std::min(rows_drawn(classes, size), population.features()) > kLargeSide;
+}
+
+Index draws_of_subset(bool large) { return large ? 8 : 6; }
+
+Index fewest_subsets(bool large, const JointTask& task) {
+  return (large ? 1 : task.errors != nullptr ? 4 : 2) * kBatches;
+}
+
+bool solved_whole(const Population& population, const Classes& classes, const JointTask& task) {
+  return is_whole(classes, task.size) &&
+         (task.shuffling == nullptr || is_large(population, classes, task.size));
+}
+
+// Further draws would not show beside the sampling error. Both are shares of the estimate.
+double precision_needed(double sampling, double precision) {
+  return sampling > 0 ? std::clamp(sampling / 3, precision, 3 * precision) : precision;
+}
+
+// Subsets of few real classes differ more than shuffled ones do.
+double likely_subsets(const Population& population, const Classes& classes, const JointTask& task) {
+  const bool large = is_large(population, classes, task.size);
+  const bool varied =
+      !large && task.shuffling == nullptr && task.size.classes_per_draw < classes.count();
+  const double precision =
+      varied ? precision_needed(1 / std::sqrt(ratio(classes.rows(), 1)), task.precision)
+             : task.precision;
+  const JointEffort effort(rows_drawn(classes, task.size), population.features(), precision);
+  const double between =
+      varied ? 0.04 / (square(precision) * ratio(task.size.classes_per_draw, 1)) : 0;
+  return std::max(ratio(std::max(task.least, fewest_subsets(large, task)), 1),
+                  effort.draws / ratio(draws_of_subset(large), 1) + between);
 }
 
 // Sums the influences of rows, batch by batch.
@@ -53,12 +85,14 @@ JointRun run_whole(const Population& population, const Classes& classes, const J
                    const Job& job) {
   CapacityOptions options{.seed = task.seed, .precision = task.precision, .kappa = task.kappa};
   if (task.least > 0) options.min_draws = task.least;
-  const auto held = frame_for(population, classes, task.frame, job);
+  const double framing = task.frame ? 0 : framing_share(population, task.precision);
+  const auto held = frame_for(population, classes, task.frame, job.part(framing));
+  const Job solving = job.part(1 - framing);
   Frame& frame = *held;
   // Margins depend on the labels, and a frame with so many points is first tested without its cone.
   JointRun run{.frame = task.kappa == 0 && classes.rows() <= 2 * frame.rank() ? held : nullptr};
   if (task.errors == nullptr) {
-    run.result = capacity_of(frame, options, job);
+    run.result = capacity_of(frame, options, solving);
     return run;
   }
   const Index with_losses = frame.rank() > kLargeSide
@@ -71,7 +105,7 @@ JointRun run_whole(const Population& population, const Classes& classes, const J
     for (Index d = 0; d < found.rows(); ++d)
       influences.add(draw++ % kBatches, found.row(d), frame.rows);
   };
-  run.result = capacity_of(frame, options, job, {observe, with_losses});
+  run.result = capacity_of(frame, options, solving, {observe, with_losses});
   run.rows = influences.spread(run.result, classes, *task.errors);
   return run;
 }
@@ -175,12 +209,6 @@ CapacityResult pooled(std::span<const Outcome> outcomes, Index draws_each, Index
   return result;
 }
 
-// Further draws would not show beside the sampling error.
-double precision_needed(const JointRun& run, double precision) {
-  const double sampling = variance_of(run.rows).se() / run.result.capacity;
-  return sampling > 0 ? std::clamp(sampling / 3, precision, 3 * precision) : precision;
-}
-
 }  // namespace
 
 struct SolvedSubsets {
@@ -194,7 +222,7 @@ namespace {
 JointRun run_subsets(const Population& population, const Classes& classes, const JointTask& task,
                      const Job& job) {
   const bool large = is_large(population, classes, task.size);
-  const Index draws_each = large ? 8 : 6;
+  const Index draws_each = draws_of_subset(large);
   const Index size = problem_size(rows_drawn(classes, task.size), population.features());
   JointRun run{.solved = task.solved};
   if (!run.solved) {
@@ -204,15 +232,17 @@ JointRun run_subsets(const Population& population, const Classes& classes, const
   }
   Influences& influences = run.solved->influences;
   std::vector<Outcome>& outcomes = run.solved->outcomes;
-  const Index fewest = (large ? 1 : task.errors != nullptr ? 4 : 2) * kBatches;
-  double left = 1;
+  const Index fewest = fewest_subsets(large, task);
+  Rounds rounds(likely_subsets(population, classes, task));
+  double share = 0;
+  Index counted = std::ssize(outcomes);
   for (Index wanted = std::max(fewest, task.least), done = std::ssize(outcomes); done < wanted;) {
     std::vector<Subset> round;
     while (done + std::ssize(round) < wanted && std::ssize(round) < 64 * kBatches) {
       round.push_back(run.solved->subsets.next());
     }
     outcomes.resize(done + round.size());
-    const double share = left * (done == 0 ? 0.2 : 0.9 * ratio(std::ssize(round), wanted - done));
+    if (done == counted) share = rounds.share_each(done, counted = wanted);
     for_each_problem(job, kBatches, size, [&](Index batch) {
       for (Index k = batch; k < std::ssize(round); k += kBatches) {
         outcomes[done + k] =
@@ -221,22 +251,23 @@ JointRun run_subsets(const Population& population, const Classes& classes, const
           outcomes[done + k].classes.push_back(
               classes.of(round[k].rows[round[k].classes.members(c)[0]]));
         }
-        job.advance(share * ratio(1, std::ssize(round)));
+        job.advance(share);
       }
     });
-    left -= share;
     done = std::ssize(outcomes);
     run.result = pooled(outcomes, draws_each, classes.count(), task);
     if (!run.result.separable) break;
     if (task.errors != nullptr) run.rows = influences.spread(run.result, classes, *task.errors);
     if (done < wanted) continue;
     const double reached = run.result.capacity_mc_se / run.result.capacity;
-    wanted = std::min(8 * done, draws_needed(done, reached, precision_needed(run, task.precision)));
+    const double sampling = variance_of(run.rows).se() / run.result.capacity;
+    wanted =
+        std::min(8 * done, draws_needed(done, reached, precision_needed(sampling, task.precision)));
     // The error drops once the classes' own effects can be taken out.
     const Index enough = (kSubsetsForEachClass * classes.count() / kBatches + 1) * kBatches;
     if (done < enough && task.shuffling == nullptr) wanted = std::min(wanted, enough);
   }
-  job.advance(left);
+  job.advance(rounds.left());
   return run;
 }
 
@@ -246,18 +277,24 @@ std::shared_ptr<Frame> frame_for(const Population& population, const Classes& cl
                                  std::shared_ptr<Frame> earlier, const Job& job) {
   if (earlier && relabel(*earlier, classes)) return earlier;
   if (earlier) earlier->cone.reset();  // Two would take twice the memory.
-  return std::make_shared<Frame>(make_frame(population, classes, job.part(0)));
+  return std::make_shared<Frame>(make_frame(population, classes, job));
+}
+
+double joint_seconds(const Population& population, const Classes& classes, const JointTask& task) {
+  const JointEffort effort(rows_drawn(classes, task.size), population.features(), task.precision);
+  if (solved_whole(population, classes, task)) return effort.total();
+  // A step of the batched solver costs as much for a few draws as for several times as many.
+  const double draws =
+      is_large(population, classes, task.size) ? 32 : ratio(draws_of_subset(false), 1);
+  return likely_subsets(population, classes, task) *
+         (effort.frame + effort.cone + draws * effort.each_draw);
 }
 
 JointRun run_joint(const Population& population, const Classes& classes, const JointTask& task,
                    const Job& job) {
-  if (is_whole(classes, task.size)) {
-    if (task.shuffling == nullptr) return run_whole(population, classes, task, job);
-    if (is_large(population, classes, task.size)) {
-      return run_whole(population, Classes(task.shuffling->shuffled(task.seed, 0)), task, job);
-    }
-  }
-  return run_subsets(population, classes, task, job);
+  if (!solved_whole(population, classes, task)) return run_subsets(population, classes, task, job);
+  if (task.shuffling == nullptr) return run_whole(population, classes, task, job);
+  return run_whole(population, Classes(task.shuffling->shuffled(task.seed, 0)), task, job);
 }
 
 }  // namespace popgeom

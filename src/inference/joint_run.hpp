@@ -40,6 +40,9 @@ struct JointRun {
 std::shared_ptr<Frame> frame_for(const Population& population, const Classes& classes,
                                  std::shared_ptr<Frame> earlier, const Job& job);
 
+// Roughly, for a progress bar: see effort.hpp.
+double joint_seconds(const Population& population, const Classes& classes, const JointTask& task);
+
 JointRun run_joint(const Population& population, const Classes& classes, const JointTask& task,
                    const Job& job);
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "capacity/effort.hpp"
 #include "capacity/geometry.hpp"
 #include "stats/summary.hpp"
 
@@ -110,6 +111,17 @@ MeanFieldResult run_theory(const Population& population, const Classes& classes,
   MeanFieldResult result = average(found);
   result.options = options;
   return result;
+}
+
+TheoryEffort theory_effort(const Classes& classes, Index samples_per_class, Index features,
+                           Index draws) {
+  const auto seconds = [&](Index times, Index divisor) {
+    return ratio(times, 1) *
+           theory_seconds(classes.count(), samples_per_class, features, draws / divisor);
+  };
+  const bool whole = samples_per_class >= classes.largest();
+  return {whole ? seconds(1, 1) : seconds(subsets_needed(classes, samples_per_class), 4),
+          seconds(shuffles_needed(classes), 4), seconds(1, divisor_of_draws(classes)) / 2};
 }
 
 std::vector<MeanFieldResult> run_theory_on(std::span<const Resample> resamples,

@@ -41,6 +41,15 @@ MeanFieldResult run_theory(const Population& population, const Classes& classes,
                            Index samples_per_class, const MeanFieldOptions& options,
                            const Design* shuffling, const Job& job);
 
+// Roughly, for a progress bar: see effort.hpp.
+struct TheoryEffort {
+  double estimate;
+  double control;
+  double each_resample;
+};
+TheoryEffort theory_effort(const Classes& classes, Index samples_per_class, Index features,
+                           Index draws);
+
 // One part of the data, and its classes.
 struct Resample {
   Population population;

@@ -13,8 +13,6 @@
 namespace popgeom {
 namespace {
 
-// An exact draw costs points * support^2 and a batched one points * dimensions * steps.
-constexpr Index kMaxExactDimensions = 160;
 constexpr Index kMaxGramPoints = 2048;
 constexpr Index kMaxGramPointsAfterBatch = 4096;
 // An approximate support can be singular, and float32 cannot tell.

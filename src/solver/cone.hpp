@@ -31,6 +31,9 @@ struct Projections {
 
 class Cone {
  public:
+  // An exact draw costs points * support^2 and a batched one points * dimensions * steps.
+  static constexpr Index kMaxExactDimensions = 160;
+
   // One point in each row. With `margins`, F is the squared distance from the target to the nearest
   // v that has every signed point's product with it at most minus that point's margin. Such a v
   // must exist.

@@ -163,6 +163,14 @@ def test_further_measures_come_on_request_and_survive_json():
         pg.analyze(X, labels, also=["few-shot", "bootstrap"])
 
 
+@pytest.mark.parametrize("size", [None, "all"])
+def test_the_control_that_shares_their_matrix_changes_no_digit_of_the_data(size):
+    X, labels = clouds(12, 20, 230)
+    found = pg.analyze(X, labels, samples_per_class=size)[0]
+    assert found.capacity.capacity == pg.capacity(X, labels).capacity
+    assert found.shuffled.capacity.capacity < found.capacity.capacity / 2
+
+
 def test_a_progress_function_sees_it_rise_and_can_cancel():
     seen = []
 

@@ -15,11 +15,20 @@ from threadpoolctl import threadpool_info
 
 import popgeom as pg
 from planted import clouds
+from popgeom._base.job import time_left
 
 
 def save(path, X, labels):
     np.savez(path, X=X.astype(np.float32), labels=labels)
     return path
+
+
+def test_the_time_left_is_that_of_the_rest_at_the_same_pace():
+    assert [time_left(30, done) for done in (0.01, 0.1, 0.75)] == [
+        "",
+        "about 4 min left",
+        "about 10 s left",
+    ]
 
 
 def test_long_work_shows_a_bar_and_ctrl_c_leaves_nothing(tmp_path):

@@ -125,3 +125,11 @@ def test_capacity_of_unstructured_clouds_falls_as_two_over_their_size():
     curve = pg.capacity_by_size(*clouds(30, 6, 2000, 1e6)).to_frame()
     assert curve["samples_per_class"].tolist() == [1, 2, 4, 6]
     np.testing.assert_allclose(curve["capacity"], 2 / curve["samples_per_class"], rtol=0.07)
+
+
+@pytest.mark.parametrize("shape", [(3, 25, 40, 1), (40, 4, 60, 0.3), (6, 60, 8, 1)])
+def test_the_permutation_statistic_is_mean_field_capacity_at_rank_0(shape):
+    X, labels = clouds(*shape)
+    counted = [pg.permutation_test(X, labels, 1, seed).statistic for seed in range(40)]
+    expected = pg.mean_field(X, labels, rank=0, draws=5000).capacity
+    assert np.mean(counted) == pytest.approx(expected, rel=0.025)

@@ -15,6 +15,7 @@ Progress = bool | Callable[[float], object] | None
 NativeOptions = TypeVar("NativeOptions")
 
 _SECONDS_BEFORE_BAR = 1.0
+_SHARE_BEFORE_TIME_LEFT = 0.02
 _WORDS = {("rank", "auto"): None, ("samples_per_class", "all"): _core.all_samples}
 _threads = ContextVar[int | None]("threads", default=None)
 
@@ -33,7 +34,7 @@ def progress_reporter(progress: Progress, description: str) -> Iterator[Callable
         def report(done: float) -> None:
             nonlocal update
             if update is None and wanted and time.monotonic() - start > _SECONDS_BEFORE_BAR:
-                update = cleanup.enter_context(_bar(description))
+                update = cleanup.enter_context(_bar(description, start))
             if update is not None:
                 update(done)
 
@@ -41,14 +42,26 @@ def progress_reporter(progress: Progress, description: str) -> Iterator[Callable
 
 
 @contextmanager
-def _bar(description: str) -> Iterator[Callable[[float], object]]:
+def _bar(description: str, start: float) -> Iterator[Callable[[float], object]]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress as Bar
 
-    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(description), total=1)
-        yield lambda done: bar.update(task, completed=done)
+    # Rich's own last column goes by the last 30 seconds, and so jumps between stages.
+    columns = *Bar.get_default_columns()[:-1], "{task.fields[left]}"
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(description), total=1, left="")
+        yield lambda done: bar.update(
+            task, completed=done, left=time_left(time.monotonic() - start, done)
+        )
+
+
+def time_left(elapsed: float, done: float) -> str:
+    """In words, and none until enough is done to tell."""
+    if done < _SHARE_BEFORE_TIME_LEFT:
+        return ""
+    seconds = elapsed * (1 - done) / done
+    return f"about {seconds / 60:.0f} min left" if seconds >= 90 else f"about {seconds:.0f} s left"
 
 
 @contextmanager

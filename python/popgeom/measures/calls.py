@@ -97,3 +97,4 @@ class Further(NamedTuple):
     caption: str = ""  # Of the figure of the tracks.
     # In place of the section made from the measure's own page, and with findings of its own.
     section: Callable[[Sequence[Any]], tuple[Section, list[str]]] | None = None
+    effort: float = 1  # For the progress bar: about how many times the analysis it takes.

@@ -80,15 +80,17 @@ def analyze_recordings(
     arranged = arrange(recordings, layout, options.seed, work, notes)
     require_classes(arranged[0].labels, arranged[0].name)
     options.ordered = have_order(recordings, arranged)
-    # For progress, each further measure counts as one more analysis.
-    each = work.part(1 / (1 + len(also)) / len(arranged))
+    measures = {name: further_measure(name) for name in also}
+    effort = 1 + sum(measure.effort for measure in measures.values())
     with suggesting_drop_nan(one.session for one in arranged):
         given = [read(one, work.part(0)) for one in arranged]
         notes[:0] = [] if layout.zscore else _on_scales(arranged, work.part(0))
         # Further measures share one reading of a wide layer, unless errors over units need its
         # features.
         share = also and same_trials_and_units(arranged)
-        held = [one.condensed(work.part(0)) for one in given] if share else given
+        reading = given[0].reading_share() / effort if share else 0
+        held = [one.condensed(work.part(reading / len(given))) for one in given] if share else given
+        each = work.part((1 - reading) / effort / len(arranged))
         inputs = [one.native(population) for one, population in zip(arranged, held, strict=True)]
         found = _core.analyze(inputs, options, each.part(len(arranged)))
     result = Analysis.build(found, labels=arranged[0].labels.names)
@@ -96,11 +98,10 @@ def analyze_recordings(
     for own, one, whole, condensed in zip(
         result.representations, arranged, given, held, strict=True
     ):
-        analysed = Analysed(whole, condensed, one, own, options, each)
-        further = {
-            name: measure.kind.build(measure.run(analysed), labels=one.labels.names)
-            for name, measure in zip(also, map(further_measure, also), strict=True)
-        }
+        further = {}
+        for name, measure in measures.items():
+            analysed = Analysed(whole, condensed, one, own, options, each.part(measure.effort))
+            further[name] = measure.kind.build(measure.run(analysed), labels=one.labels.names)
         placed.append(replace(_placed(own, one), further=further))
     if "joint_geometry" in also and options.kappa == 0:
         placed = [with_exact_causes(one, placed[result.baseline]) for one in placed]

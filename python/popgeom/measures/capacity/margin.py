@@ -112,4 +112,5 @@ class CapacityByMargin(Result):
 ALSO = Further(
     CapacityByMargin,
     lambda one: one.run(_core.capacity_by_margin, _core.MarginOptions, *PRECISION, *SIZE),
+    effort=5,
 )

@@ -105,7 +105,7 @@ class ClassGeometry(Geometry):
     undefined_reason: str
 
 
-class MeanField(Geometry, Result):
+class MeanField(Result, Geometry):
     center_correlation: float
     center_correlation_abs: float
     center_correlation_uncentered: float

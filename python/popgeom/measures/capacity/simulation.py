@@ -188,7 +188,7 @@ def _beside_theories(every: Sequence[Any]) -> tuple[Section, list[str]]:
     return section, [f"Joint capacity differs from its simulation by {most}{max(gaps):.1%}."]
 
 
-ALSO = Further(SimulatedCapacity, _at_size, section=_beside_theories)
+ALSO = Further(SimulatedCapacity, _at_size, section=_beside_theories, effort=5)
 
 
 def _curve(ax: style.Axes, result: SimulatedCapacity, colour: Any) -> None:

@@ -201,4 +201,4 @@ def _at_size(family: str, one: Analysed) -> Any:
 
 
 ONE_VERSUS_REST = Further(Dichotomies, partial(_at_size, "one_versus_rest"))
-PAIRWISE = Further(Dichotomies, partial(_at_size, "pairwise"))
+PAIRWISE = Further(Dichotomies, partial(_at_size, "pairwise"), effort=5)

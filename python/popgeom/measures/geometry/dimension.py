@@ -104,4 +104,5 @@ ALSO = Further(
         Track("Principal components", "To hold the stated variance", "components"),
     ],
     "The dimension of all samples together.",
+    effort=0.1,
 )

@@ -97,4 +97,5 @@ ALSO = Further(
         Track("Signal-to-noise ratio", "Mean over pairs", "mean_snr"),
     ],
     "Predicted few-shot learning, as the mean over pairs of classes.",
+    effort=0.1,
 )

@@ -67,10 +67,12 @@ DECODING = Further(
     partial(_run, shattering=False),
     [Track("Accuracy", "Share right", _accuracy)],
     "The accuracy of a linear readout on held-out samples, ± 1 standard error.",
+    effort=5,
 )
 SHATTERING = Further(
     DecodingInAnalysis,
     partial(_run, shattering=True),
     [Track("Shattering", "Share right", _accuracy)],
     "The mean accuracy over ways to split the classes into halves. Chance is 0.5.",
+    effort=10,
 )

@@ -96,5 +96,7 @@ class CapacityBySize(Result):
 
 _SHARED = ("classes_per_draw", *PRECISION, *THEORY)
 ALSO = Further(
-    CapacityBySize, lambda one: one.run(_core.capacity_by_size, _core.SizeOptions, *_SHARED)
+    CapacityBySize,
+    lambda one: one.run(_core.capacity_by_size, _core.SizeOptions, *_SHARED),
+    effort=5,
 )

@@ -159,4 +159,5 @@ ALSO = Further(
     lambda one: one.run(_core.intervals, _core.IntervalOptions, *ESTIMATORS, whole=True),
     [Track(f"Over {source}", "Joint capacity", partial(_over, source)) for source in SOURCES],
     "Joint capacity, ±1 standard error of each kind.",
+    effort=5,
 )
