@@ -65,9 +65,8 @@ double reading_share(const Population& population) {
 
 double Rounds::share_each(Index done, Index wanted) {
   // Another round may always follow.
-  const double each = left_ / (std::max(likely_, 1.1 * ratio(wanted, 1)) - ratio(done, 1));
+  const double each = left_ / (std::max(likely_, ratio(wanted, 1)) * 1.15 - ratio(done, 1));
   left_ -= each * ratio(wanted - done, 1);
-  likely_ = 0;  // From now on the errors so far tell better.
   return each;
 }
 

@@ -36,6 +36,8 @@ class Rounds {
  public:
   explicit Rounds(double likely_trials) : likely_(likely_trials) {}
 
+  // From the error so far, which tells better than the shape of the data.
+  void expect(Index trials) { likely_ = static_cast<double>(trials); }
   // The share of each trial from `done` up to `wanted`.
   double share_each(Index done, Index wanted);
   double left() const { return left_; }

@@ -121,7 +121,9 @@ SimulationResult search_threshold(const std::function<Trial(Index)>& make_trial,
       guess = mean(thresholds);
       error = standard_error(thresholds);
     }
-    wanted = std::min(4 * done, draws_needed(done, error / guess, options.precision));
+    const Index needed = draws_needed(done, error / guess, options.precision);
+    rounds.expect(needed);
+    wanted = std::min(4 * done, needed);
   }
   job.advance(rounds.left());
 

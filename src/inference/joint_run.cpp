@@ -43,8 +43,7 @@ double precision_needed(double sampling, double precision) {
 // Subsets of few real classes differ more than shuffled ones do.
 double likely_subsets(const Population& population, const Classes& classes, const JointTask& task) {
   const bool large = is_large(population, classes, task.size);
-  const bool varied =
-      !large && task.shuffling == nullptr && task.size.classes_per_draw < classes.count();
+  const bool varied = task.shuffling == nullptr && task.size.classes_per_draw < classes.count();
   const double precision =
       varied ? precision_needed(1 / std::sqrt(ratio(classes.rows(), 1)), task.precision)
              : task.precision;
@@ -261,8 +260,9 @@ JointRun run_subsets(const Population& population, const Classes& classes, const
     if (done < wanted) continue;
     const double reached = run.result.capacity_mc_se / run.result.capacity;
     const double sampling = variance_of(run.rows).se() / run.result.capacity;
-    wanted =
-        std::min(8 * done, draws_needed(done, reached, precision_needed(sampling, task.precision)));
+    const Index needed = draws_needed(done, reached, precision_needed(sampling, task.precision));
+    rounds.expect(needed);
+    wanted = std::min(8 * done, needed);
     // The error drops once the classes' own effects can be taken out.
     const Index enough = (kSubsetsForEachClass * classes.count() / kBatches + 1) * kBatches;
     if (done < enough && task.shuffling == nullptr) wanted = std::min(wanted, enough);

@@ -44,7 +44,7 @@ def test_long_work_shows_a_bar_and_ctrl_c_leaves_nothing(tmp_path):
     ) as process:
         os.close(terminal)
         shown = b""
-        while b"0:0" not in shown:  # The time left.
+        while b" left" not in shown:
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[0] == b""
