@@ -1,20 +1,25 @@
 // Prints the seconds that one function takes from C++, on the arrays that shapes.py has saved:
 // functions NAME FOLDER ROWS FEATURES THREADS.
+#include <array>
 #include <chrono>
 #include <fstream>
 #include <iostream>
 #include <map>
 
 #include "popgeom/analysis.hpp"
+#include "popgeom/attribution.hpp"
+#include "popgeom/capacity_by_margin.hpp"
 #include "popgeom/capacity_by_size.hpp"
 #include "popgeom/compare.hpp"
 #include "popgeom/contrast.hpp"
+#include "popgeom/decoding.hpp"
 #include "popgeom/dichotomies.hpp"
 #include "popgeom/few_shot.hpp"
 #include "popgeom/global_dimension.hpp"
 #include "popgeom/intervals.hpp"
 #include "popgeom/joint_geometry.hpp"
 #include "popgeom/permutation_test.hpp"
+#include "popgeom/predictivity.hpp"
 #include "popgeom/simulated_capacity.hpp"
 
 namespace {
@@ -52,6 +57,17 @@ std::map<std::string, std::function<void(const Job&)>> calls(const Population& x
       {"compare",
        [&, without_capacity](auto& job) { compare(x, after, y, without_capacity, job); }},
       {"global_dimension", [&](auto& job) { global_dimension(x, {}, job); }},
+      {"capacity_by_margin",
+       [&](auto& job) { capacity_by_margin(x, y, {.kappas = {0, 0.25}}, job); }},
+      {"attribution", [&](auto& job) { attribution(x, y, {}, job); }},
+      {"decode", [&](auto& job) { decode(x, y, {.shuffles = 0}, job); }},
+      {"predictivity",
+       [&](auto& job) {
+         const Matrix<double> units =
+             after.select_features(std::array<Index, 10>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9})
+                 .to_matrix(job);
+         predictivity(x, Responses(units, 1, 0, job), {}, job);
+       }},
       {"analyze", [&](auto& job) { analyze({{"x", x, y}}, {}, job); }},
       {"intervals", [&](auto& job) { intervals(x, y, {.subsamples = 5}, job); }},
       {"capacity_by_size", [&](auto& job) { capacity_by_size(x, y, {.sizes = {2}}, job); }},

@@ -49,6 +49,9 @@ def jobs():
         "contrast, V4 and IT": partial(pg.contrast, *areas.values(), names),
         "permutation_test, IT": partial(pg.permutation_test, areas["IT"], names),
         "joint_geometry, CNN": partial(pg.joint_geometry, *cnn),
+        "across_animals, V4 and IT": partial(
+            pg.across_animals, list(areas.values()), names, animals=list(areas)
+        ),
         "decode, IT": partial(pg.decode, areas["IT"], objects["category"]),
         "predictivity, V4 to IT": partial(pg.predictivity, *areas.values()),
         "neighbor_purity, 300 × 40 × 600": partial(pg.neighbor_purity, *tall),

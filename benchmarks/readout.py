@@ -143,7 +143,7 @@ def regressions():
 
 
 def memory(features=8000):
-    """Features are read 2,312 at a time, so more of them take time and no more memory."""
+    """Features are read 2,304 at a time, so more of them take time and no more memory."""
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "layer.npy"

@@ -17,6 +17,7 @@ MODULES = [
     "other_calls",
     "drivers",
     "readout",
+    "progress",
 ]
 
 if __name__ == "__main__":

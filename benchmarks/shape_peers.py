@@ -9,14 +9,18 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import blas, eigvalsh, lapack
+from sklearn.linear_model import RidgeCV
 
 import capacity_baselines as baselines
 import compare
 import popgeom as pg
+import readout
 from capacity import THREADS, by_class, signed_points
 from harness import timed
 
 SIDES = 3
+UNITS = 10
+MARGINS = [0, 0.25]
 MOST_CLASSES = 20
 MOST_SECONDS = 20
 
@@ -152,50 +156,39 @@ class Peers:
         over, taken = at_least(partial(compare.papers_way, self.X, self.after, self.labels))
         return f"paper's way{over}", taken
 
-    # What follows repeats our estimators, and its floor is their time, called one by one.
+    def capacity_by_margin(self, _):
+        """A margin changes a peer's problem little, so it is timed without one."""
+        found = pg.analyze(self.X, self.labels, shuffled=False, threads=THREADS)
+        rows = self._first_rows(found.samples_per_class)
+        rows = rows[self.labels[rows] < found.classes_per_draw]
+        points = signed_points(self.points[rows], self.labels[rows], self.rng)
+        name, each = self._draws(points, ["DAQP", "SciPy", "cvxopt"])
+        return name, self.reading + each * found[0].capacity.draws * len(MARGINS)
 
-    def _estimates(self, X, labels):
-        def both():
-            read = pg.Population(X, threads=THREADS) if isinstance(X, np.ndarray) else X
-            pg.capacity(read, labels, threads=THREADS)
-            pg.mean_field(read, labels, threads=THREADS)
+    def decode(self, result):
+        """One fold, and the readouts of a few classes."""
+        test, last = result.fold_of_row == 0, min(self.labels.max(), 4)
+        points = readout.scaled(self.points) * np.sqrt(self.X.shape[1] / self.points.shape[1])
+        each = readout.svc_time(points, np.minimum(self.labels, last), test) / (last + 1)
+        folds = result.fold_of_row.max() + 1
+        return "scikit-learn", self.reading + each * (self.labels.max() + 1) * folds
 
-        return seconds(both)
+    def predictivity(self, result):
+        train, model = result.fold_of_row != 0, RidgeCV(np.logspace(-5, 5, 21))
+        each = seconds(lambda: model.fit(self.points[train], self.after[train, :UNITS]))
+        return "scikit-learn", self.reading + each * (result.fold_of_row.max() + 1)
 
-    @cached_property
-    def _read(self):
-        return timed(lambda: pg.Population(self.X, threads=THREADS), budget=0.3)
+    # What follows builds on our own estimators, whose time is its floor.
+
+    def attribution(self, _):
+        return "floor", seconds(
+            lambda: pg.capacity_by_margin(self.X, self.labels, [0], threads=THREADS)
+        )
+
+    def across_animals(self, _):
+        return "floor", seconds(
+            lambda: [pg.analyze(X, self.labels, threads=THREADS) for X in (self.X, self.after)]
+        )
 
     def _first_rows(self, count):
         return np.concatenate([np.flatnonzero(self.labels == c)[:count] for c in set(self.labels)])
-
-    def analyze(self, result):
-        assert result.subsets == 1
-        reading, read = self._read
-        label_sets = self.labels, self.rng.permutation(self.labels)
-        return "floor", reading + sum(self._estimates(read, labels) for labels in label_sets)
-
-    def intervals(self, result):
-        reading, read = self._read
-        subsets = [self.labels < result.classes.kept, self._first_rows(result.samples.kept)]
-        each = sum(self._estimates(read.subset(rows), self.labels[rows]) for rows in subsets)
-        each += self._estimates(self.X[:, : result.neurons.kept], self.labels)
-        whole = self._estimates(read, self.labels)
-        return "floor", reading + whole + each * result.options["subsamples"]
-
-    def capacity_by_size(self, result):
-        rows = self._first_rows(2)
-        subsets = 8 if len(rows) < len(self.X) else 1
-        return "floor", subsets * self._estimates(self.X[rows], self.labels[rows])
-
-    def permutation_test(self, result):
-        reading, read = self._read
-        draws = int(np.clip(2000 // (self.labels.max() + 1), 20, 200))
-        shuffled = self.rng.permutation(self.labels)
-        each = seconds(lambda: pg.mean_field(read, shuffled, draws=draws, rank=0, threads=THREADS))
-        return "floor", reading + each * (len(result.shuffled_statistics) + 1)
-
-    def contrast(self, result):
-        rows = self._first_rows(result.samples_per_class)
-        each = self._estimates(self.X[rows], self.labels[rows])
-        return "floor", each * (result.replicates_a + result.replicates_b)

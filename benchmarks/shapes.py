@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 import popgeom as pg
 from capacity import THREADS, clouds
 from harness import COMMAND, Row, duration, timed, wall_time
-from shape_peers import SIDES, Peers
+from shape_peers import MARGINS, SIDES, UNITS, Peers
 
 CPP_PROGRAM = Path(__file__).parents[1] / "build/dev/functions"
+ONLY_FROM_PYTHON = ["across_animals"]
 
 
 def spike_counts():
@@ -61,6 +62,11 @@ def calls(X, after, y):
         "nearest_neighbors": partial(pg.nearest_neighbors, X),
         "compare": partial(pg.compare, X, after, y, capacity=False),
         "global_dimension": partial(pg.global_dimension, X),
+        "capacity_by_margin": partial(pg.capacity_by_margin, X, y, MARGINS),
+        "attribution": partial(pg.attribution, X, y),
+        "decode": partial(pg.decode, X, y, shuffles=0, capacity=False),
+        "predictivity": partial(pg.predictivity, X, after[:, :UNITS]),
+        "across_animals": partial(pg.across_animals, [X, after], y, animals=["a", "b"]),
         "analyze": partial(pg.analyze, X, y),
         "intervals": partial(pg.intervals, X, y, subsamples=5),
         "capacity_by_size": partial(pg.capacity_by_size, X, y, [2]),
@@ -77,11 +83,13 @@ def from_cpp(name, folder, shape):
 def functions(shape, X, after, y, folder):
     peers = Peers(X, after, y)
     for name, call in calls(X, after, y).items():
-        if name == "contrast" and np.bincount(y).min() < 6:
-            continue
         ours, result = timed(partial(call, threads=THREADS), budget=0.5)
-        peer, seconds = getattr(peers, name)(result)
-        note = from_cpp(name, folder, X.shape) if CPP_PROGRAM.exists() else ""
+        peer, seconds = getattr(peers, name, lambda _: ("", None))(result)
+        note = (
+            from_cpp(name, folder, X.shape)
+            if CPP_PROGRAM.exists() and name not in ONLY_FROM_PYTHON
+            else ""
+        )
         yield Row(f"{name}, {shape}", ours, peer, seconds, note)
 
 
@@ -95,7 +103,7 @@ def commands(shape, X, after, y, folder):
         "compare": [first, second, "--no-capacity", *given],
         "contrast": [first, "--against", second, *given],
     }
-    for name in list(words)[: 3 if np.bincount(y).min() >= 6 else 2]:
+    for name in words:
         floor = timed(partial(calls(X, after, y)[name], threads=THREADS), budget=0.5)[0] + start
         ours = wall_time([*COMMAND, name, *words[name]], 3, 1)
         yield Row(f"popgeom {name}, {shape}", ours, "floor", floor)
@@ -103,7 +111,7 @@ def commands(shape, X, after, y, folder):
     yield Row(f"popgeom inspect, {shape}", ours, "floor", start)
 
 
-def run(shapes=SHAPES):
+def run(shapes=SHAPES, parts=(functions, commands)):
     for shape in shapes:
         X, y = SHAPES[shape]()
         noise = np.random.default_rng(1).standard_normal(X.shape, np.float32)
@@ -113,5 +121,5 @@ def run(shapes=SHAPES):
             folder = Path(name)
             for stem, array in {"before": X, "after": after, "labels": y}.items():
                 np.save(folder / f"{stem}.npy", array)
-            yield from functions(shape, X, after, y, folder)
-            yield from commands(shape, X, after, y, folder)
+            for part in parts:
+                yield from part(shape, X, after, y, folder)

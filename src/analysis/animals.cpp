@@ -74,7 +74,7 @@ Design design_of(const AnimalRecording& recording, const Job& job) {
   for (const AreaPopulation& population : recording.populations) {
     for (const Population& bin : population.bins) {
       recording.classes.require_rows(bin.rows());
-      const RowSurvey survey = survey_rows(bin, recording.classes, job);
+      const RowSurvey survey = survey_rows(bin.condensed(job), recording.classes, job);
       std::map<std::pair<Index, Index>, Index> first;
       for (Index row = 0; row < bin.rows(); ++row) {
         original[row] = first.try_emplace({original[row], survey.original[row]}, row).first->second;
@@ -103,8 +103,9 @@ class Matching {
                     {.samples_per_class = options_.samples_per_class,
                      .classes_per_draw = options_.classes_per_draw});
     leave_out(Shortfall::kTrials, &Member::trials, size.samples_per_class);
-    if (!options_.samples_per_class && !options_.classes_per_draw) step_down_together(job.part(0));
-    each(job, [&](Member& one, const Job& part) { measure_bins(one, part); });
+    const double probing = options_.samples_per_class || options_.classes_per_draw ? 0 : 0.1;
+    if (probing > 0) step_down_together(job.part(probing));
+    each(job.part(1 - probing), [&](Member& one, const Job& part) { measure_bins(one, part); });
   }
 
  private:
@@ -142,15 +143,24 @@ class Matching {
     });
   }
 
+  // One run on so many rows and units is already far more precise than kRunPrecision.
+  bool is_large(Size of) const {
+    return std::min(of.classes_per_draw * of.samples_per_class, units) > kLargeSide;
+  }
+
   // Every bin gets the same samples of units, in which all the area's units take part alike.
   std::vector<CapacityResult> on_unit_samples(const Member& one, Index bin, Index samples,
                                               JointTask task, const Job& job) const {
     Dealer dealer(one.units(), Random(one.seed, "units of a draw"));
+    const Population& all = one.population->bins[bin];
+    const std::optional<Population> whole =
+        one.units() == units ? std::optional(all.condensed(job.part(0))) : std::nullopt;
     std::vector<CapacityResult> results;
     for (Index k = 0; k < samples; ++k) {
       task.seed = derive_seed(one.seed, "draws", bin * kMostUnitSamples + k);
-      const Population sample = one.population->bins[bin].select_features(dealer.deal(units));
-      results.push_back(run_joint(sample, one.recording->classes, task, job.part(0)).result);
+      const Population sample = whole ? *whole : all.select_features(dealer.deal(units));
+      results.push_back(
+          run_joint(sample, one.recording->classes, task, job.part(ratio(1, samples))).result);
     }
     return results;
   }
@@ -160,8 +170,9 @@ class Matching {
     each(job, [&](Member& one, const Job& part) {
       one.size = size;
       for (Index bin = 0; bin < std::ssize(one.population->bins) && !one.shortfall;) {
-        const auto probes = on_unit_samples(one, bin, kFewestUnitSamples,
-                                            {.size = one.size, .shuffling = one.design}, part);
+        const auto probes =
+            on_unit_samples(one, bin, is_large(one.size) ? 1 : kFewestUnitSamples,
+                            {.size = one.size, .shuffling = one.design}, part.part(0));
         if (mean(values_of(probes, &CapacityResult::separable_fraction)) >= kSeparableShare) {
           ++bin;
         } else if (const std::optional<Size> smaller = step_down(one.size)) {
@@ -170,6 +181,7 @@ class Matching {
           one.shortfall = Shortfall::kInseparable;
         }
       }
+      part.advance(1);
     });
     const auto rows = [](const Member& one) {
       return one.size.classes_per_draw * one.size.samples_per_class;
@@ -183,13 +195,13 @@ class Matching {
 
   // A sample of units counts only if both its labellings have a capacity, and most must.
   std::optional<Point> measure_bin(const Member& one, Index bin, const Job& job) const {
-    const Index samples =
-        std::clamp<Index>(std::llround(square(kRunPrecision / options_.precision)),
-                          kFewestUnitSamples, kMostUnitSamples);
+    const Index samples = std::clamp<Index>(
+        std::llround(square(kRunPrecision / options_.precision)), kFewestUnitSamples,
+        is_large(size) ? kFewestUnitSamples : kMostUnitSamples);
     JointTask task{.size = size, .precision = options_.precision * std::sqrt(samples)};
-    const auto real = on_unit_samples(one, bin, samples, task, job);
+    const auto real = on_unit_samples(one, bin, samples, task, job.part(0.5));
     task.shuffling = one.design;
-    const auto shuffled = on_unit_samples(one, bin, samples, task, job);
+    const auto shuffled = on_unit_samples(one, bin, samples, task, job.part(0.5));
     std::vector<double> needed, saved;
     for (Index k = 0; k < samples; ++k) {
       if (!real[k].separable || !shuffled[k].separable) continue;
@@ -209,13 +221,13 @@ class Matching {
     std::vector<LabelStatistics> tests(bins);
     std::vector<const LabelStatistics*> all_tests;
     for (Index bin = 0; bin < bins; ++bin) {
-      std::optional<Point> point = measure_bin(one, bin, job);
+      std::optional<Point> point = measure_bin(one, bin, job.part(ratio(1, bins)));
       if (!point) {
         one.shortfall = Shortfall::kInseparable;
-        return job.advance(ratio(bins - bin, bins));
+        return job.advance(ratio(bins - bin - 1, bins));
       }
       tests[bin] = label_statistics(one.population->bins[bin], one.recording->classes, *one.design,
-                                    seed, job.part(ratio(1, bins)));
+                                    seed, job.part(0));
       all_tests.push_back(&tests[bin]);
       point->statistics = standard_scores(tests[bin].shuffles);
       one.points.push_back(std::move(*point));

@@ -18,7 +18,6 @@ namespace {
 // Each row is in about this many subsets at least, so that it has a score and an error.
 constexpr Index kLeastAppearances = 4;
 constexpr double kBytesOfUnit = 512;
-constexpr Index kLargeRank = 200;
 constexpr Index kDrawsScoredAtOnce = 128;
 constexpr double kLossesAtUnitPrecision = 4;
 
@@ -95,7 +94,7 @@ void add(const Solved& solved, const Measured& data, Effects& effects, const Job
 
 // In a large frame a draw's losses cost as much as solving it, so only the first draws get them.
 Index draws_with_losses(const Frame& frame, double precision) {
-  if (frame.rank() <= kLargeRank) return kAllSamples;
+  if (frame.rank() <= kLargeSide) return kAllSamples;
   return std::max<Index>(
       2 * kBatches, std::llround(kLossesAtUnitPrecision / square(precision)) / frame.points.rows());
 }

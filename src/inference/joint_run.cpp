@@ -12,8 +12,6 @@
 namespace popgeom {
 namespace {
 
-// From this many rows and features on, factorising is the cost, and subsets differ little.
-constexpr Index kLargeSide = 200;
 // Each row's influence needs many draws where a few rows decide, and where many do they average.
 constexpr Index kInfluenceValues = 30'000;
 // With fewer subsets, a class's own effect is too uncertain, and the last deal too incomplete.

@@ -9,6 +9,9 @@
 
 namespace popgeom {
 
+// From this many rows and features on, factorising is the cost, and subsets differ little.
+inline constexpr Index kLargeSide = 200;
+
 struct SolvedSubsets;
 
 struct JointTask {

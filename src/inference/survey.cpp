@@ -99,7 +99,7 @@ std::vector<Index> originals(const Population& population, const Classes& classe
       groups.push_back({row});
       group_places.push_back(place);
     }
-    if (row % 256 == 0) job.checkpoint();
+    job.checkpoint();
   }
   std::vector<Index> result = all_indices(classes.rows());
   for (const auto& group : groups) {
