@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
-from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,11 +13,12 @@ from popgeom import _core
 from popgeom._base.text import some_of
 from popgeom._base.wording import p_value
 from popgeom.io.layouts.arrange import Arranged
-from popgeom.measures.analysis.course import Course, member
+from popgeom.measures.analysis.course import Along, Course
 from popgeom.measures.calls import each_once
 from popgeom.measures.capacity.errors import SAMPLING
-from popgeom.measures.capacity.findings import Finding, change_text
+from popgeom.measures.capacity.findings import Finding, change_text, findings_section
 from popgeom.report.chart import Line, Panel
+from popgeom.report.document import Block, Document
 from popgeom.report.result import Result
 
 _MOST_CHANGES_IN_HEADLINES = 3
@@ -35,16 +35,7 @@ class Member(Result):
     apart: ClassVar[bool] = False  # A `Course` asks this of each.
 
 
-class Series(Result):
-    representations: Sequence[Any]
-    findings: list[Finding] = field(default_factory=list)
-    time_unit: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-    def __getitem__(self, key: str | int) -> Any:
-        """By name or by position."""
-        return member(self.representations, key)
-
+class Series(Along[Any]):
     def tests(self) -> list[Finding]:
         """The findings about each representation by itself."""
         return [one for one in self.findings if one.versus not in self._names()]
@@ -113,6 +104,27 @@ class Series(Result):
         return {one.name for one in self.representations}
 
 
+def described(
+    title: str, result: Member | Series, best: Any, overview: list[Block], findings: list[str],
+    *corrections: str,
+) -> Document:  # fmt: skip
+    """`best` is the result itself, or the member of a series whose details are shown."""
+    if isinstance(result, Series):
+        opening = [f"{best.statement(f' in {best.name}')}. No other is higher."]
+        details = [*best.sections(f" in {best.name}"), findings_section(result.findings)]
+    else:
+        opening = [one.text for one in result.findings] or [f"{best.statement()}."]
+        details = best.sections()
+    return Document(
+        title,
+        overview + details,
+        [best.methods(), *corrections, result.software()],
+        subtitle=best.design(),
+        findings=opening + findings,
+        notes=result.notes,
+    )
+
+
 def place_of(one: Arranged) -> dict[str, Any]:
     """The fields of a `Member` that say which representation it is."""
     return {"name": one.name, "time": one.time, "group": one.group}
@@ -128,21 +140,17 @@ def one_or_series(
         return replace(members[0], **shared)
     options = members[0].options | {"ordered": ordered}
     return kind(
-        options=options, representations=members, time_unit=first.time_unit, **shared, **more
+        options=options,
+        representations=members,
+        time_unit=first.session.time_unit,
+        **shared,
+        **more,
     )
 
 
 def compared_pairs(every: Sequence[Arranged], ordered: bool) -> list[tuple[int, int]]:
-    """Along time or layers, each against the first. At one time, or with no order, every pair."""
-    places = range(len(every))
-    pairs = []
-    for group in dict.fromkeys(one.group for one in every if one.time is not None):
-        first, *later = (k for k in places if every[k].group == group)
-        pairs += [(k, first) for k in later]
-    for time in dict.fromkeys(one.time for one in every):
-        together = [k for k in places if every[k].time == time]
-        pairs += [(b, a) for a, b in combinations(together, 2) if a == together[0] or not ordered]
-    return pairs
+    """The same that an analysis compares."""
+    return _core.compared_pairs([(one.time, one.group or "") for one in every], ordered)
 
 
 def worded(
