@@ -21,15 +21,15 @@ popgeom_batch(drivers inference analysis)
 
 # The bindings and the tests make one batch each.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-# Looking for warnings is slow, and is left to the development build.
-set(popgeom_warnings "")
 
 if(NOT MSVC)
+  # Warnings are left to the development build, where GCC does not take the files for headers.
+  set(popgeom_warnings -w)
   # The drivers hand their arithmetic to the other batches.
   set_source_files_properties(${PROJECT_BINARY_DIR}/drivers.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC would take each file of a batch for a header, and spend a tenth of its time freeing memory.
-  add_compile_options(-Wno-subobject-linkage --param=ggc-min-heapsize=1000000)
+  # It would spend a tenth of its time freeing memory.
+  add_compile_options(--param=ggc-min-heapsize=1000000)
 endif()

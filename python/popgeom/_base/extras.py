@@ -1,7 +1,9 @@
-"""Libraries that may not be installed, or not be loaded."""
+"""Libraries that may not be installed, be too old, or not be loaded."""
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
@@ -11,6 +13,18 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
             f'{purpose} needs {" and ".join(missing)}: run pip install "popgeom[{extra}]"',
             name=missing[0],
         )
+
+
+def load_tensors(path: Path, mapped: bool = False) -> Any:
+    """What `torch.save` wrote. A PyTorch that was there before popgeom may be below its floor."""
+    import torch
+
+    if torch.__version__ < "2.10":  # It compares as a version. The advisory is CVE-2026-24747.
+        raise ImportError(
+            f"{path} is not opened, because PyTorch {torch.__version__} can be made to run code "
+            'that such a file holds: run pip install "torch>=2.10", or use a .safetensors file'
+        )
+    return torch.load(path, "cpu", weights_only=True, mmap=mapped)
 
 
 def is_from(value: object, library: str, *kinds: str) -> bool:

@@ -152,6 +152,14 @@ def test_nothing_is_unpickled(tmp_path):
     assert_array_equal(pg.io.read(tmp_path / "b.npz", CODES)[0], X)
 
 
+def test_a_pytorch_whose_loader_is_unsafe_opens_no_file(tmp_path, monkeypatch):
+    torch.save({"X": torch.tensor(X)}, tmp_path / "a.pt")
+    monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.9.1+cpu"))
+    for load in pg.io.open, pg.nets.load_network:
+        with pytest.raises(ImportError, match=r"PyTorch 2\.9\.1.*torch>=2\.10"):
+            load(tmp_path / "a.pt")
+
+
 def test_claimed_sizes_are_refused_before_allocation(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("X.npy", "w") as member:
         header = {"descr": "<f8", "fortran_order": False, "shape": (12, 10**11)}

@@ -156,7 +156,9 @@ def test_the_only_worker_is_replaced_and_a_task_that_always_kills_it_fails_alone
 
         def transition(self, key, start, finish, **_):
             if finish == "executing":
-                epoch = self.state.tasks[key].run_spec.args[0].cells[0].input.tags["epoch"]
+                call = self.state.tasks[key].run_spec  # A plain tuple in an old Dask.
+                arguments = call[1] if isinstance(call, tuple) else call.args
+                epoch = arguments[0].cells[0].input.tags["epoch"]
                 if epoch == 1 or not (tmp_path / "died").exists():
                     (tmp_path / "died").touch()
                     os._exit(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from popgeom._base.arrays import as_array
-from popgeom._base.extras import require_extra
+from popgeom._base.extras import load_tensors, require_extra
 from popgeom._base.mapped import InputFile, watch
 from popgeom.io.container import Container, ContentError, Entry, Request
 from popgeom.io.formats.nested import COMPLEX, entries_of
@@ -15,11 +15,9 @@ from popgeom.io.formats.nested import COMPLEX, entries_of
 
 def open_torch(path: Path, request: Request) -> Container:
     require_extra("nets", "reading .pt files", "torch")
-    import torch
-
     mapped = zipfile.is_zipfile(path)
     try:
-        content = torch.load(path, "cpu", weights_only=True, mmap=mapped)
+        content = load_tensors(path, mapped)
     except pickle.UnpicklingError:
         raise ContentError(
             "it holds more than tensors, numbers and strings, and unpickling it could run code. "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, Literal
 
 import numpy as np
@@ -14,10 +15,11 @@ from popgeom._base.text import cause_of
 
 from ..feedback.network import FeedbackNetwork
 
+# By their own modules: before 5.18, the name transformers.AutoImageProcessor needs torchvision.
 _AUTO_CLASSES = {
-    "image": "AutoImageProcessor",
-    "sound": "AutoFeatureExtractor",
-    "text": "AutoTokenizer",
+    "image": "image_processing_auto:AutoImageProcessor",
+    "sound": "feature_extraction_auto:AutoFeatureExtractor",
+    "text": "tokenization_auto:AutoTokenizer",
 }
 
 
@@ -71,8 +73,6 @@ def own_preprocessing(model: nn.Module, kind: Literal["image", "sound", "text"])
         if kind == "sound":
             return None
         raise ValueError(f"the model has no preprocessing for {kind} data: {remedy}")
-    import transformers
-
     name, takes = model.name_or_path, getattr(model, "input_modalities", kind)
     if {"sound": "audio"}.get(kind, kind) not in takes and takes != "text":
         raise ValueError(f"{name} takes no {kind} data")
@@ -80,7 +80,7 @@ def own_preprocessing(model: nn.Module, kind: Literal["image", "sound", "text"])
     options = {"backend": "pil"} if kind == "image" else {}
     try:
         with quiet_transformers():
-            loader = getattr(transformers, _AUTO_CLASSES[kind])
+            loader = resolve_name(f"transformers.models.auto.{_AUTO_CLASSES[kind]}")
             found = loader.from_pretrained(name, trust_remote_code=False, **options)
     except (OSError, ValueError, TypeError) as error:
         cause = cause_of(error)

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from popgeom._base.extras import require_extra
+from popgeom._base.extras import load_tensors, require_extra
 from popgeom._base.files import whole_file
 
 from .models import CONNECTIONS, MODELS, Classifier
@@ -195,7 +195,7 @@ def _read_weights(source: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]
 def _unpack(path: Path) -> dict[str, Tensor]:
     """The tensors of a file from `torch.save`, read without running any code that it holds."""
     try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
+        stored = load_tensors(path)
     except (pickle.UnpicklingError, OSError, RuntimeError, EOFError, LookupError) as error:
         raise ValueError(
             f"cannot read the checkpoint {path}: it is damaged, or holds more than tensors and "
