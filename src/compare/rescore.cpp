@@ -21,7 +21,7 @@ constexpr Index kRescoreWidth = 1024 / sizeof(T);
 // From this many features on, fetching rows takes most of the search, and float32 halves it. A
 // distance is then good to seven digits at worst, and usually nine, unless it is short beside the
 // rows' lengths.
-constexpr Index kFeaturesForFloat32 = 16384;
+constexpr Index kWideForFloat32 = 16384;
 constexpr double kShortSquaredShare = 1e-2;
 constexpr double kNearUnderflow = 1e-20;
 
@@ -160,7 +160,7 @@ std::vector<Matrix<double>> Shortlists::measure(const Points& points, const Job&
   const auto read = [&](Index first, Index col, MatrixView<double> out) {
     points.read(first, col, out);
   };
-  if (points.features() < kFeaturesForFloat32 || points.longest() == 0)
+  if (points.features() < kWideForFloat32 || points.longest() == 0)
     return measure_pairs<double>(pairs_, group_size_, points, read, job);
 
   std::vector<double> middle(points.features());
