@@ -6,7 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${bindings})
-set_target_properties(_core nanobind-static PROPERTIES UNITY_BUILD ${POPGEOM_UNITY})
+set_target_properties(_core PROPERTIES UNITY_BUILD ${POPGEOM_UNITY})
+# nanobind ships its own sources as one batch.
+set_target_properties(nanobind-static PROPERTIES SOURCES ${NB_DIR}/src/nb_combined.cpp)
 if(NOT MSVC)
   # These only pass arguments on.
   target_compile_options(_core PRIVATE -Og)
