@@ -34,7 +34,9 @@ POPGEOM_INLINE std::array<const T*, kCount> rows_from(MatrixView<const T> matrix
 
 template <Index kWidth>
 POPGEOM_INLINE void multiply_patch(const ThinProduct& product, Index first_row, Index first_col) {
-  const auto [a, b, c, alpha, beta] = product;
+  // Clang 16 crashes if a simd loop uses a structured binding.
+  const auto a = product.a, b = product.b;
+  const float alpha = product.alpha, beta = product.beta;
   const auto rows = rows_from<kPatchHeight>(a, first_row);
   const float* side = &b(0, first_col);
   float sums[kPatchHeight][kWidth] = {};
@@ -49,7 +51,7 @@ POPGEOM_INLINE void multiply_patch(const ThinProduct& product, Index first_row, 
   float found[kPatchHeight][kWidth];
   std::memcpy(found, sums, sizeof(sums));  // Or the sums would be kept in memory throughout.
   for (Index r = 0; r < std::min(kPatchHeight, a.rows - first_row); ++r) {
-    float* out = &c(first_row + r, first_col);
+    float* out = &product.c(first_row + r, first_col);
 #pragma omp simd
     for (Index j = 0; j < kWidth; ++j)
       out[j] = alpha * found[r][j] + (beta == 0 ? 0 : beta * out[j]);
@@ -83,12 +85,11 @@ POPGEOM_INLINE void add_patches(MatrixView<const double> rows, MatrixView<double
           }
         }
       }
-      double totals[kHeight * kWidth];
-#pragma GCC unroll 25
-      for (Index p = 0; p < kHeight * kWidth; ++p) totals[p] = fold_lanes<double, kLanes>(sums[p]);
+      double found[kHeight * kWidth][kLanes];
+      std::memcpy(found, sums, sizeof(sums));
       for (Index a = 0; a < std::min(kHeight, rows.rows - i); ++a) {
         for (Index b = 0; b < std::min(kWidth, i + a + 1 - j); ++b) {
-          double total = totals[a * kWidth + b];
+          double total = fold_lanes<double, kLanes>(found[a * kWidth + b]);
           for (Index k = whole; k < rows.cols; ++k) total += left[a][k] * right[b][k];
           out(i + a, j + b) += total;
         }
