@@ -46,9 +46,10 @@ def _bar(description: str, start: float) -> Iterator[Callable[[float], object]]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress as Bar
+    from rich.progress import TextColumn
 
     # Rich's own last column goes by the last 30 seconds, and so jumps between stages.
-    columns = *Bar.get_default_columns()[:-1], "{task.fields[left]}"
+    columns = *Bar.get_default_columns()[:-1], TextColumn("{task.fields[left]}")
     with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=1, left="")
         yield lambda done: bar.update(
