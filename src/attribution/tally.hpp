@@ -16,17 +16,22 @@ class Tally {
   // `pooled` into one value, since they are not independent.
   template <class Place>
   void add(MatrixView<const double> values, bool pooled, const Place& place) {
-    std::vector<double> means(pooled ? values.cols : 0);
+    if (values.rows == 0) return;
+    std::vector<double> sums(values.cols), squares(values.cols);
     for (Index d = 0; d < values.rows; ++d) {
-      if (pooled) add_scaled(means, ratio(1, values.rows), values.row(d));
-      if (pooled && d + 1 < values.rows) continue;
+      const double* row = values.row(d).data();
+#pragma omp simd
       for (Index k = 0; k < values.cols; ++k) {
-        const double value = pooled ? means[k] : values(d, k);
-        const Index at = place(k);
-        counts_[at] += 1;
-        sums_[at] += value;
-        squares_[at] += value * value;
+        sums[k] += row[k];
+        squares[k] += row[k] * row[k];
       }
+    }
+    const auto draws = static_cast<double>(values.rows);
+    for (Index k = 0; k < values.cols; ++k) {
+      const Index at = place(k);
+      counts_[at] += pooled ? 1 : draws;
+      sums_[at] += pooled ? sums[k] / draws : sums[k];
+      squares_[at] += pooled ? square(sums[k] / draws) : squares[k];
     }
   }
 

@@ -27,6 +27,15 @@ def test_tuned_units_rank_first(shape):
     assert found.units.sum() == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-40, 1e40])
+def test_a_layer_wide_enough_for_float32_gets_the_scores_of_float64(scale):
+    X, labels = ten_tuned_units(5, 12, 1000)
+    exact = pg.attribution(X, labels)
+    found = pg.attribution(scale * np.c_[X + 1e4, np.ones((len(X), 100))], labels)
+    np.testing.assert_allclose(found.units[:1000], exact.units, atol=1e-4 * exact.units.std())
+    np.testing.assert_allclose(found.units_se[:1000], exact.units_se, rtol=1e-3)
+
+
 @each_shape
 def test_mislabelled_samples_rank_first(shape):
     X, labels = clouds(*shape, 2)
