@@ -13,7 +13,7 @@ from popgeom._base.options import documented
 from popgeom.report import saved
 from popgeom.report.result import Result
 
-_OTHER_RESULTS = ("sweeps.result", "studies.result", "studies._feedback_result")
+_OTHER_RESULTS = ("sweeps.result", "studies.result")
 
 
 @documented(path="A report's folder, its result.json, or a cell of a sweep.")
@@ -41,13 +41,14 @@ def load(path: PathLike) -> Any:
         import_module(module.name)
     for name in _OTHER_RESULTS:
         import_module(f"popgeom.{name}")
-    kinds = {kind.__name__: kind for kind in _descendants(Result)}
-    if header["kind"] not in kinds:
+    builders = {kind.__name__: kind.build for kind in _descendants(Result)}
+    builders["FeedbackStudy"] = import_module("popgeom.studies._feedback_claims").from_first_release
+    if header["kind"] not in builders:
         raise ValueError(f"{file} holds a {header['kind']}, which this popgeom does not know")
     try:
         if header["format_version"] == 1:
             _from_version_1(fields)
-        return kinds[header["kind"]].build(fields)
+        return builders[header["kind"]](fields)
     except (ValueError, TypeError, AttributeError, KeyError) as error:
         raise ValueError(f"{file} is damaged: {error}") from None
 

@@ -39,6 +39,23 @@ def test_a_result_opens_whole_and_its_errors_keep_their_name(path, tmp_path):
     assert not any(one.clear for one in getattr(result, "findings", ()) if path.stem != "contrast")
 
 
+def test_the_feedback_study_opens_whole_as_a_study(tmp_path):
+    path = FIRST / "study_feedback.json"
+    stored, study = json.loads(path.read_bytes()), pg.load(path)
+    del stored["popgeom"]
+    found = study.to_dict()
+    found["comparison"] = found["comparisons"]["last layer"]
+    found["hidden_capacity"] = found["analyses"]["hidden layer"]
+    assert_holds(found | study.numbers, stored)
+    assert {claim.claim: claim.here for claim in study.claims}["Pass 3 beats pass 1"] == (
+        "+6.2 ± 6.2 points"
+    )
+    assert "sampling standard error" not in study.report(tmp_path, progress=False).read_text(
+        "utf-8"
+    )
+    assert pg.load(tmp_path).to_dict() == study.to_dict()
+
+
 @pytest.mark.parametrize("path", sorted((FIRST / "grid-sweep/cells").glob("*")), ids=["a", "b"])
 def test_a_cell_opens_whole(path):
     assert_holds(pg.load(path).to_dict(), json.loads(path.read_bytes())["analysis"])

@@ -19,8 +19,9 @@ from popgeom.nets.feedback.checkpoints import load_classifier
 from popgeom.nets.feedback.evaluation import COMPOSITES, layers_by_pass, steered_answers
 from popgeom.nets.images import split_folders
 from popgeom.nets.stimuli.images import ImageClasses
-from popgeom.studies._feedback_result import FeedbackStudy, SteeringTest
+from popgeom.studies._feedback_claims import Numbers, SteeringTest, as_study
 from popgeom.studies.options import FEEDBACK, WORK
+from popgeom.studies.result import Study
 
 PASSES = 3
 HIDDEN_LAYER = "classifier.5"
@@ -43,14 +44,14 @@ def feedback(
     threads: int | None = None,
     progress: Progress = True,
     on_epoch: Callable[[dict[str, Any]], None] | None = None,
-) -> FeedbackStudy:
+) -> Study:
     """Compare passes 1 and 3 of a feedback network: class geometry, accuracy and capacity.
 
     Returns
     -------
-    FeedbackStudy
-        `claims()` gives the verdict on each claim, `accuracy` that of each pass, and `comparison`
-        the change in the last layer.
+    Study
+        `claims` has the verdict on each claim, `numbers["accuracy"]` the accuracy of each pass, and
+        `comparisons["last layer"]` the whole change in the last layer.
 
     Examples
     --------
@@ -115,8 +116,7 @@ def feedback(
     by_name = dict(zip(images.classes, _by_class(held_out), strict=True))
     class_gain = np.array([gain[by_name[str(label)]].mean() for label in comparison.labels])
     pca = comparison.pca
-    return FeedbackStudy(
-        options={"classes": classes, "images_per_class": images_per_class, "seed": seed},
+    numbers = Numbers(
         model=network.name,
         held_out=len(held_out),
         accuracy=[stats.mean(row) for row in correct],
@@ -127,10 +127,10 @@ def feedback(
         compaction_against_gain=stats.correlation(comparison.per_class.compaction, class_gain),
         drift=[] if pca is None else [stats.mean(shifts) for shifts in (pca.after - pca.before).T],
         steering=steering,
-        comparison=comparison,
-        hidden_capacity=capacity,
-        notes=_notes(network, images, split=test_root is not None),
     )
+    sizes = {"classes": classes, "images_per_class": images_per_class, "seed": seed}
+    notes = _notes(network, images, split=test_root is not None)
+    return as_study(numbers, comparison, capacity, options=sizes, notes=notes)
 
 
 def _choose_images(

@@ -12,6 +12,7 @@ from coloured_images import write_coloured_images
 import popgeom as pg
 from popgeom.nets.stimuli.images import ImageClasses
 from popgeom.stats import Mean
+from popgeom.studies._feedback_claims import Numbers, as_study
 
 
 @pytest.fixture(scope="module")
@@ -37,17 +38,18 @@ def outputs(run, root):
 
 def test_trains_both_networks_and_reports_what_they_do(images, out):
     study = pg.load(out)
+    numbers, last = Numbers.build(study.numbers), study.comparisons["last layer"]
     logits, labels = outputs(out / "networks/small-lrm3", images / "train")
     expected = pg.compare(logits[0], logits[2], labels, capacity=False, center=False)
-    assert study.comparison.compaction.changes == pytest.approx(
-        expected.compaction.changes, abs=1e-5
-    )
+    assert last.compaction.changes == pytest.approx(expected.compaction.changes, abs=1e-5)
     logits, labels = outputs(out / "networks/small-lrm3", images / "test")
-    assert [mean.value for mean in study.accuracy] == (logits.argmax(2) == labels).mean(1).tolist()
+    assert [mean.value for mean in numbers.accuracy] == (logits.argmax(2) == labels).mean(
+        1
+    ).tolist()
     logits, labels = outputs(out / "networks/small", images / "test")
-    assert study.baseline_accuracy.value == (logits[0].argmax(1) == labels).mean()
+    assert numbers.baseline_accuracy.value == (logits[0].argmax(1) == labels).mean()
     page = (out / "report.html").read_text()
-    assert all(claim.claim in page for claim in study.claims())
+    assert all(claim.claim in page for claim in study.claims)
 
 
 def test_steering_counts_hits_and_false_alarms(images, out, monkeypatch):
@@ -58,10 +60,10 @@ def test_steering_counts_hits_and_false_alarms(images, out, monkeypatch):
 
     monkeypatch.setattr(pg.nets.Classifier, "forward", obedient)
     study = pg.studies.feedback(images, out / "networks/small-lrm3", threads=1)
-    for test in study.steering:
+    for test in Numbers.build(study.numbers).steering:
         assert (test.target.value, test.target_steered.value) == (0.25, 1)
         assert test.absent_steered.value == 1
-    assert {claim.holds for claim in study.claims() if "Steering" in claim.claim} == {"unclear"}
+    assert {claim.holds for claim in study.claims if "Steering" in claim.claim} == {"unclear"}
 
 
 def test_unnamed_outputs_are_matched_to_classes_without_a_split(images, out, tmp_path):
@@ -70,15 +72,18 @@ def test_unnamed_outputs_are_matched_to_classes_without_a_split(images, out, tmp
     for old, new in {"blue": "9", "green": "10", "red": "<b>"}.items():
         shutil.copytree(images / "train" / old, tmp_path / "images" / new)
     study = pg.studies.feedback(tmp_path / "images", tmp_path / "weights.pth", images_per_class=5)
-    assert (len(study.comparison.compaction.changes), study.held_out) == (15, 9)
-    assert study.accuracy[0].value == 1
+    last, numbers = study.comparisons["last layer"], Numbers.build(study.numbers)
+    assert (len(last.compaction.changes), numbers.held_out) == (15, 9)
+    assert numbers.accuracy[0].value == 1
     assert len(study.notes) == 2
 
 
 @pytest.mark.parametrize(("gain", "holds"), [(0.03, "yes"), (0.01, "unclear"), (-0.03, "no")])
 def test_a_claim_holds_only_beyond_its_error(out, gain, holds):
-    study = replace(pg.load(out), accuracy_gain=Mean(value=gain, se=0.01))
-    assert {c.claim: c.holds for c in study.claims()}["Pass 3 beats pass 1"] == holds
+    stored = pg.load(out)
+    numbers = replace(Numbers.build(stored.numbers), accuracy_gain=Mean(value=gain, se=0.01))
+    study = as_study(numbers, *stored.comparisons.values(), *stored.analyses.values(), options={})
+    assert {c.claim: c.holds for c in study.claims}["Pass 3 beats pass 1"] == holds
 
 
 def test_bad_requests_are_explained(images, out):
