@@ -12,6 +12,7 @@ from popgeom.io.layouts.options import LAYOUT
 from popgeom.studies import options
 
 study = typer.Typer(no_args_is_help=True, help="Rerun a published finding, claim by claim.")
+_NOT_FOR_NEURAL = ("split_by", "pseudo_population", "unpaired")
 
 
 def _argument(table: Options) -> Any:
@@ -32,14 +33,14 @@ def feedback(data: Annotated[Path, _argument(options.FEEDBACK)], **flags: Any) -
 
 
 @study.command()
-@with_flags({**RESULT, **options.VISION})
+@with_flags({**RESULT, **options.VISION, **options.SETTINGS})
 def vision(data: Annotated[Path, _argument(options.VISION)], **flags: Any) -> None:
     """Object manifolds through a vision network, trained and untrained (Cohen et al.)."""
     run(studies.vision, data, work=_work(flags), **flags)
 
 
 @study.command()
-@with_flags({**RESULT, **options.SPEECH})
+@with_flags({**RESULT, **options.SPEECH, **options.SETTINGS})
 def speech(
     sentences: Annotated[Path | None, _argument(options.SPEECH)] = None, **flags: Any
 ) -> None:
@@ -48,14 +49,14 @@ def speech(
 
 
 @study.command()
-@with_flags({**RESULT, **options.LANGUAGE})
+@with_flags({**RESULT, **options.LANGUAGE, **options.SETTINGS})
 def language(treebank: Annotated[Path, _argument(options.LANGUAGE)], **flags: Any) -> None:
     """Words and their grammar through a masked language model (Mamou et al.)."""
     run(studies.language, treebank, work=_work(flags), **flags)
 
 
 @study.command()
-@with_flags({**RESULT, **options.MEMORIZATION})
+@with_flags({**RESULT, **options.MEMORIZATION, **options.FOR_EPOCHS})
 def memorization(data: Annotated[Path, _argument(options.MEMORIZATION)], **flags: Any) -> None:
     """Where and when a network memorises wrong labels (Stephenson et al.)."""
     run(studies.memorization, data, work=_work(flags), on_epoch=print_epoch, **flags)
@@ -69,7 +70,7 @@ def balls(**flags: Any) -> None:
 
 
 @study.command()
-@with_flags({**RESULT, **options.NEURAL, **LAYOUT}, "split_by", "pseudo_population", "unpaired")
+@with_flags({**RESULT, **options.NEURAL, **options.SETTINGS, **LAYOUT}, *_NOT_FOR_NEURAL)
 def neural(
     recording: Annotated[str, _argument(options.NEURAL)], labels: LabelSource = None, **flags: Any
 ) -> None:

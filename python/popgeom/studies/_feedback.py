@@ -12,6 +12,7 @@ import popgeom as pg
 from popgeom import nets, stats
 from popgeom._base.job import Progress, progress_reporter
 from popgeom._base.labels import Labels
+from popgeom._base.network_options import GLOSSARY
 from popgeom._base.options import documented, option
 from popgeom.io.layouts.matching import drawn
 from popgeom.nets.devices import choose_device, torch_threads
@@ -20,7 +21,7 @@ from popgeom.nets.feedback.evaluation import COMPOSITES, layers_by_pass, steered
 from popgeom.nets.images import split_folders
 from popgeom.nets.stimuli.images import ImageClasses
 from popgeom.studies._feedback_claims import Numbers, SteeringTest, as_study
-from popgeom.studies.options import FEEDBACK, WORK
+from popgeom.studies.options import FEEDBACK
 from popgeom.studies.result import Study
 
 PASSES = 3
@@ -29,7 +30,7 @@ MOST_PAIRS = 2000
 Array = NDArray[Any]
 
 
-@documented(FEEDBACK, glossary=WORK)
+@documented(FEEDBACK, glossary=GLOSSARY)
 def feedback(
     data: str | Path,
     checkpoint: str | Path | None = None,

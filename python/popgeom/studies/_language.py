@@ -5,13 +5,12 @@ from typing import Any
 
 from popgeom import nets
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
 from popgeom._base.options import documented
 from popgeom.nets.extraction.models import Model
 from popgeom.report.chart import Chart
 from popgeom.studies import _depth as depth
-from popgeom.studies import _networks as shared
-from popgeom.studies.options import LANGUAGE, WORK
+from popgeom.studies._networks import Run
+from popgeom.studies.options import LANGUAGE, SETTINGS
 from popgeom.studies.result import Study
 
 _SUBJECTS = {
@@ -24,13 +23,11 @@ _SUBJECTS = {
 _METHODS = (
     "Following Mamou et al., 2020, the tokens of each word, part of speech, semantic tag, type of "
     "named entity and depth in the dependency tree were a manifold. A token's vector was the mean "
-    "over its word pieces or, masked, that of one mask token in place of the whole word. Joint "
-    "capacity and the mean-field radius, dimension and capacity (Chung et al., 2018) were measured "
-    "with true and with permuted labels."
+    "over its word pieces or, masked, that of one mask token in place of the whole word."
 )
 
 
-@documented(LANGUAGE, glossary=WORK)
+@documented(LANGUAGE, SETTINGS, defaults=Run)
 def language(
     treebank: PathLike,
     model: Model = "google-bert/bert-base-cased",
@@ -40,15 +37,7 @@ def language(
     semtag_column: int = 4,
     classes: int = 25,
     per_class: int = 50,
-    layers: Sequence[str] | None = None,
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
+    **settings: Any,
 ) -> Study:
     """Follow words and their grammar through a language model, masked and unmasked.
 
@@ -61,27 +50,22 @@ def language(
     --------
     >>> print(pg.studies.language("treebank.conllu"))
     """
+    run = Run(model, **settings)
     texts = [(nets.Words.open(treebank), ["word", "upos", "depth"])]
     if semtags is not None:
         tagged = nets.Words.open(semtags, columns={"semtag": semtag_column}, joiner="~")
         texts.append((tagged, ["semtag"]))
     if entities:
         texts.append((nets.Words.open(*entities), ["entity"]))
-    texts = [(shared.sample(text, sets, classes, per_class, seed), sets) for text, sets in texts]
-    if not layers:
-        # The embedding of a mask holds nothing but its position.
-        listed = shared.hidden_layers(model, texts[0][0], transform, checkpoint)
-        layers = [name for name in listed if "embed" not in name.lower()]
+    texts = [(run.sample(text, sets, classes, per_class), sets) for text, sets in texts]
+    # The embedding of a mask holds nothing but its position.
+    layers = run.layers or [n for n in run.hidden_layers(texts[0][0]) if "embed" not in n.lower()]
     sources = [
         {"stimuli": words, "labels": sets, "tags": {"tokens": tokens}}
         for text, sets in texts
         for tokens, words in (("masked", text.masked()), ("unmasked", text))
     ]
-    config = {
-        **{"model": model, "checkpoints": checkpoint, "transform": transform, "layers": layers},
-        **{"bfloat16": bfloat16, "device": device, "seeds": seed, "sources": sources},
-    }
-    found = shared.run_sweep(config, work, threads, progress)
+    found = run.sweep(sources, layers=layers)
 
     subjects = {n: s for n, s in _SUBJECTS.items() if any(n in sets for _, sets in texts)}
     masked, unmasked = (
@@ -103,10 +87,12 @@ def language(
     ]
     caption = f"Capacity {depth.span(masked['Word'])}. {depth.ERRORS}"
     sizes = ", ".join(f"{subject.lower()} {depth.size(one)}" for subject, one in masked.items())
-    return Study(
-        options={"classes": classes, "per_class": per_class, "bfloat16": bfloat16, "seed": seed},
+    return run.study(
+        found,
+        _METHODS,
+        {"classes": classes, "per_class": per_class},
         title="Language manifolds in a masked language model",
-        design=f"{shared.name_of(model)}. Classes × tokens: {sizes}.",
+        design=f"{run.name}. Classes × tokens: {sizes}.",
         claims=claims,
         rules=f"The claims are about masked tokens. {depth.RULES}",
         charts=[
@@ -114,7 +100,4 @@ def language(
             depth.geometry_chart("masked", "Masked tokens", masked),
             depth.geometry_chart("unmasked", "Unmasked tokens", unmasked),
         ],
-        methods=_METHODS,
-        measurements=found.rows(),
-        notes=shared.notes_of(found),
     )

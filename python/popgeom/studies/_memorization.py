@@ -1,7 +1,8 @@
 """Where and when a network memorises wrong labels (Stephenson and colleagues)."""
 
 import glob
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from popgeom import nets, stats
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress, progress_reporter
+from popgeom._base.job import progress_reporter
+from popgeom._base.network_options import GLOSSARY
 from popgeom._base.options import documented, option
 from popgeom.io.layouts.matching import drawn
 from popgeom.measures.analysis.result import Analysis, Representation
@@ -20,8 +22,8 @@ from popgeom.nets.images import split_folders
 from popgeom.nets.stimuli.images import ImageClasses
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
-from popgeom.studies import _networks as shared
-from popgeom.studies.options import MEMORIZATION, WORK
+from popgeom.studies._networks import Run
+from popgeom.studies.options import FOR_EPOCHS, MEMORIZATION
 from popgeom.studies.result import Claim, Study, points, rise_claim, verdict
 from popgeom.sweeps.result import Sweep
 
@@ -32,9 +34,7 @@ Correct = dict[str, NDArray[np.float64]]  # For each set, epochs × images of 0 
 _METHODS = (
     "Following Stephenson et al., 2021, four sets of manifolds were followed through training: "
     "training images that kept their label (unpermuted), relabelled ones by the label that they "
-    "were given (permuted) and by their true label (restored), and test images. Joint capacity and "
-    "the mean-field radius, dimension and capacity (Chung et al., 2018) were measured with true "
-    "and with permuted labels."
+    "were given (permuted) and by their true label (restored), and test images."
 )
 _RULES = (
     "A change holds if its 95% interval leaves out 0. Errors are standard errors over images for "
@@ -46,7 +46,7 @@ _RULES = (
 )
 
 
-@documented(MEMORIZATION, glossary=WORK)
+@documented(MEMORIZATION, FOR_EPOCHS, defaults=Run, glossary=GLOSSARY)
 def memorization(
     data: PathLike,
     model: Model = "small",
@@ -57,15 +57,9 @@ def memorization(
     epochs: int = 30,
     classes: int = 25,
     per_class: int = 20,
-    layers: Sequence[str] | None = None,
     project: int | None = 5000,
-    transform: Any = None,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
     on_epoch: Callable[[dict[str, Any]], None] | None = None,
+    **settings: Any,
 ) -> Study:
     """Find in which layers, and when in training, a network memorises wrong labels.
 
@@ -78,7 +72,8 @@ def memorization(
     --------
     >>> print(pg.studies.memorization("images", work="study"))
     """
-    project = project or None
+    run = Run(model, checkpoint=None, bfloat16=False, **settings)
+    seed, project = run.seed, project or None
     train_root, test_root = split_folders(Path(data))
     if test_root is None:
         raise ValueError(f"{data} must be split into train, and val or test")
@@ -89,7 +84,7 @@ def memorization(
         if "given" not in training.label_sets:
             raise ValueError(f"{given} needs a column named given")
         files, told = training.origin["file"], training.label_sets["given"].astype(str)
-    elif checkpoints is None and given is None and work is not None:
+    elif checkpoints is None and given is None and run.work is not None:
         every = ImageClasses.under(train_root).classes
         trained_on = [
             every[k] for k in drawn(np.arange(len(every)), train_classes, seed, "classes")
@@ -99,12 +94,12 @@ def memorization(
             str(model), epochs, learning_rate=1e-3, weight_decay=0, label_smoothing=0, dropout=0,
             augment=False, label_noise=0.5, seed=seed,
         )  # fmt: skip
-        run = Path(work, "network").expanduser()
-        where: dict[str, Any] = {"device": device, "threads": threads, "on_epoch": on_epoch}
-        nets.train(Path(data), run, options, classes=trained_on, keep_epochs=True, **where)
-        with np.load(run / "labels.npz") as stored:
+        folder = Path(run.work, "network").expanduser()
+        where: dict[str, Any] = {"device": run.device, "threads": run.threads, "on_epoch": on_epoch}
+        nets.train(Path(data), folder, options, classes=trained_on, keep_epochs=True, **where)
+        with np.load(folder / "labels.npz") as stored:
             files, told = stored["paths"], stored["given"]
-        checkpoints = f"{glob.escape(str(run))}/epoch-*.safetensors"
+        checkpoints = f"{glob.escape(str(folder))}/epoch-*.safetensors"
     else:
         raise ValueError(
             "give both checkpoints and the labels that they were given; or, to train a network, "
@@ -116,39 +111,33 @@ def memorization(
     images, names = _four_sets(train_root, test_root, files, told)
     common = images.sample("permuted", min(classes, len(names)), per_class, seed=seed).counts()
     analysed = images.sample(SETS, list(common), per_class, seed=seed)
-    network: dict[str, Any] = {"transform": transform, "device": device}
-    if isinstance(nets.load_model(model, paths[0]), nets.FeedbackNetwork):
-        network["passes"] = 1
-    correct = _correct(model, paths, images, names, network | {"threads": threads}, seed, progress)
+    passes = 1 if isinstance(nets.load_model(model, paths[0]), nets.FeedbackNetwork) else None
+    correct = _correct(run, paths, images, names, passes)
 
     best = int(correct["test"].mean(1).argmax())
     spaced = np.geomspace(1, len(paths), MOST_ANALYSED).round().astype(int) - 1
     chosen = sorted({*spaced.tolist(), best})
-    if not layers:
-        layers = shared.hidden_layers(model, analysed, transform, paths[0])
-    config = network | {
-        **{"model": model, "stimuli": analysed, "layers": layers, "project": project},
-        **{"labels": SETS, "seeds": seed},
-        "sources": [{"checkpoints": paths[i], "tags": {"epoch": i + 1}} for i in chosen],
-    }
-    found = shared.run_sweep(config, work, threads, progress)
+    layers = run.layers or replace(run, checkpoint=paths[0]).hidden_layers(analysed)
+    sources = [{"checkpoints": paths[i], "tags": {"epoch": i + 1}} for i in chosen]
+    found = run.sweep(
+        sources, stimuli=analysed, labels=SETS, layers=layers, project=project, passes=passes
+    )
 
     final = {name: found.analysis(labels=name, epoch=len(paths)) for name in SETS}
     early = found.analysis(labels="permuted", epoch=best + 1)
     fit = correct["permuted"][-1].mean()
-    return Study(
-        options={"classes": classes, "per_class": per_class, "project": project, "seed": seed},
+    return run.study(
+        found,
+        _METHODS,
+        {"classes": classes, "per_class": per_class, "project": project},
         title="Generalisation and memorisation",
-        design=f"Model: {shared.name_of(model)}. Trained for {len(paths)} epochs on "
+        design=f"Model: {run.name}. Trained for {len(paths)} epochs on "
         f"{len(files):,} images of {len(names)} classes, it fits {fit:.1%} of the wrong labels. "
         f"Test accuracy is best in epoch {best + 1}. Manifolds: {depth.size(early)} images of "
         "each set.",
         claims=_accuracy_claims(correct, best, len(names)) + _capacity_claims(final, early),
         rules=_RULES,
         charts=_charts(found, correct, final, best + 1),
-        methods=_METHODS,
-        measurements=found.rows(),
-        notes=shared.notes_of(found),
     )
 
 
@@ -180,26 +169,22 @@ def _four_sets(
 
 
 def _correct(
-    model: Model,
-    paths: list[Path],
-    images: nets.Images,
-    names: list[str],
-    options: dict[str, Any],
-    seed: int,
-    progress: Progress,
+    run: Run, paths: list[Path], images: nets.Images, names: list[str], passes: int | None
 ) -> Correct:
     """Permuted and restored are scored on the same images."""
-    order = drawn(np.arange(len(images)), len(images), seed, "scored images")
+    order = drawn(np.arange(len(images)), len(images), run.seed, "scored images")
     pools = [[i for i in order if images.label_sets[s][i] is not None][:MOST_SCORED] for s in SETS]
     scored, answers = images.subset(sorted(set().union(*pools))), []
     # Decoding takes longer than a small network does, so it is done once.
-    transform, options = options["transform"], options | {"transform": None, "progress": False}
-    transform = imported(transform) if isinstance(transform, str) else transform
-    feed = scored.feed(nets.load_model(model, paths[0]), transform, 64)
+    transform = imported(run.transform) if isinstance(run.transform, str) else run.transform
+    feed = scored.feed(nets.load_model(run.model, paths[0]), transform, 64)
+    how: dict[str, Any] = {"passes": passes, "device": run.device, "threads": run.threads}
     batches = [(batch.inputs, batch.rows) for batch in feed.batches(0)]
-    with progress_reporter(progress, "Scoring") as report:
+    with progress_reporter(run.progress, "Scoring") as report:
         for path in paths:
-            with nets.extract(model, batches, "output", checkpoint=path, **options) as logits:
+            with nets.extract(
+                run.model, batches, "output", checkpoint=path, progress=False, **how
+            ) as logits:
                 if logits.shape("output")[1] != len(names):
                     raise ValueError(f"the model needs an output for each of {len(names)} classes")
                 answers.append(np.array(names, object)[logits.features("output").argmax(1)])

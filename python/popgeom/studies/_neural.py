@@ -4,21 +4,20 @@ from typing import TYPE_CHECKING, Any
 
 import popgeom as pg
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
-from popgeom._base.options import documented
+from popgeom._base.options import documented, taken
 from popgeom._base.wording import p_value
 from popgeom.measures.analysis.page import overview_panels
 from popgeom.measures.analysis.result import Analysis, Representation
 from popgeom.report.chart import Chart
 from popgeom.report.result import Result
 from popgeom.studies import _depth
+from popgeom.studies._networks import Run
 from popgeom.studies._neural_bins import Bins
-from popgeom.studies.options import NEURAL, WORK
+from popgeom.studies.options import NEURAL, SETTINGS
 from popgeom.studies.result import Claim, Study, holds
 
 if TYPE_CHECKING:
     from popgeom.nets.extraction.models import Model
-    from popgeom.nets.extraction.selection import Layers
 
 _RULES = (
     "Capacity is joint capacity. Each verdict is the analysis's own, and ± is its standard error "
@@ -28,7 +27,8 @@ _RULES = (
 
 @documented(
     NEURAL,
-    glossary=WORK,
+    SETTINGS,
+    defaults=Run,
     layout="How to read the recording: any field of `pg.io.Layout`, such as `time_axis`.",
 )
 def neural(
@@ -38,16 +38,7 @@ def neural(
     onset: float = 0,
     images: PathLike | None = None,
     model: "Model" = "microsoft/resnet-50",
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
-    layers: "Layers" = None,
     image_sets: int = 5,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
     **layout: Any,
 ) -> Study:
     """Follow the classes of a recording over time and by area, and set them beside a network.
@@ -63,38 +54,35 @@ def neural(
     """
     if images is not None and image_sets < 2:
         raise ValueError("image_sets must be at least 2, to give an error")
-    run: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
-    bins = Bins.around(onset, recording, labels, layout, seed, threads)
+    run = Run(model, **taken(layout, SETTINGS))
+    job: dict[str, Any] = {"seed": run.seed, "threads": run.threads, "progress": run.progress}
+    bins = Bins.around(onset, recording, labels, layout, run.seed, run.threads)
     summed = bins.response()
-    response = pg.analyze(recording, labels, **run, **summed)
+    response = pg.analyze(recording, labels, **job, **summed)
     claims = [_structure(one, response) for one in response.representations]
     charts, rows, notes = [], _rows("response", response), list(response.notes)
     design = f"Responses of {response[0].features} units. {response.design()}"
     rules, methods = _RULES, "Joint and mean-field capacity were measured on the summed response."
 
     if len(bins.times) > 1:
-        course = pg.analyze(recording, labels, **run, **layout)
+        course = pg.analyze(recording, labels, **job, **layout)
         charts.append(_chart("time", "Over time.", course))
         rows += _rows("time course", course)
     if count := min(len(bins.before), len(bins.after)):
         sides = bins.either_side(count)
-        items = pg.io.read_all(recording, labels, seed=seed, threads=threads, **sides)[0]
+        items = pg.io.read_all(recording, labels, seed=run.seed, threads=run.threads, **sides)[0]
         for quiet, driven in zip(items[::2], items[1::2], strict=True):
-            claims += _onset_claims(quiet, driven, run)
+            claims += _onset_claims(quiet, driven, job)
         methods += f" The {count} bins before onset were contrasted with the {count} after it."
     if images is not None:
         from popgeom.studies import _neural_network as beside
 
-        network = {"checkpoint": checkpoint, "transform": transform, "device": device}
-        network["bfloat16"] = bfloat16
         source = {"files": recording, "labels": labels, "analysis": summed}
-        found = beside.measure(
-            source, response, images, model, layers, image_sets, work, network, **run
-        )
+        found = beside.measure(run, source, response, images, image_sets)
         claims += found.claims()
         charts.append(found.chart())
         rows += _rows("beside the network", found.sweep)
-        design, rules = f"{design} {found.design(model)}", f"{rules} {beside.RULES}"
+        design, rules = f"{design} {found.design(run.name)}", f"{rules} {beside.RULES}"
         notes += [beside.OTHER_STIMULI, *found.notes()]
     if len(response.representations) > 1 or not charts:
         charts.append(_chart("response", "The response, at equal numbers of units.", response))
@@ -107,7 +95,7 @@ def neural(
         methods=methods,
         measurements=rows,
         notes=list(dict.fromkeys(notes)),
-        options={"onset": onset, "seed": seed},
+        options={"onset": onset, "seed": run.seed},
     )
 
 

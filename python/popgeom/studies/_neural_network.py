@@ -1,26 +1,17 @@
 """A recording beside a network's layers, at the same numbers of classes, samples and features."""
 
 import math
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-import popgeom as pg
 from popgeom import nets, stats
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
 from popgeom._base.record import FloatArray
 from popgeom._base.wording import digits, signed
 from popgeom.measures.analysis.result import Analysis, Representation
 from popgeom.measures.capacity.estimates import MEASURES, Estimates
-from popgeom.nets.extraction.models import Model
-from popgeom.nets.extraction.selection import Layers
-from popgeom.nets.extraction.store import CannotResumeError
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth, _networks
 from popgeom.studies.result import Claim, rise_claim
@@ -48,10 +39,10 @@ class RecordingAndNetwork:
         layers = [[_chosen(one, shuffled) for one in draw.representations] for draw in self.draws]
         return np.array([[one.value(measure) for one in draw] for draw in layers])
 
-    def design(self, model: Model) -> str:
+    def design(self, model: str) -> str:
         first = self.draws[0]
         return (
-            f"Beside it, {len(first.representations)} layers of {_networks.name_of(model)} on "
+            f"Beside it, {len(first.representations)} layers of {model} on "
             f"{len(self.draws)} draws of images, each projected at random to the recording's "
             f"{self.recording[0].features} features. Both were cut to {_depth.size(first)} samples."
         )
@@ -134,23 +125,10 @@ def _chosen(one: Representation, shuffled: bool) -> Estimates:
 
 
 def measure(
-    source: dict[str, Any],
-    response: Analysis,
-    images: PathLike,
-    model: Model,
-    layers: Layers,
-    image_sets: int,
-    work: PathLike | None,
-    network: dict[str, Any],
-    seed: int,
-    threads: int | None,
-    progress: Progress,
+    run: _networks.Run, source: dict[str, Any], response: Analysis, images: PathLike, sets: int
 ) -> RecordingAndNetwork:
-    """`source` is the recording as a sweep reads it, and `network` holds options of `extract`."""
+    """`source` is the recording as a sweep reads it. The network sees so many `sets` of images."""
     stimuli = nets.Images.open(images)
-    layers = layers or _networks.hidden_layers(
-        model, stimuli, network["transform"], network["checkpoint"]
-    )
     largest = list(stimuli.counts().values())[: len(response.labels)]
     size = min(*largest, *(one.samples for one in response[0].mean_field.per_class))
     # The recording's own size, unless there are fewer images of a class than that.
@@ -159,23 +137,11 @@ def measure(
         "classes_per_draw": response.classes_per_draw,
     }
     analysis = source["analysis"] | shared | {"also": "intervals"}
-    sources = [source | {"name": "recording", "seeds": seed, "analysis": analysis}]
-    seeds = range(seed * image_sets, (seed + 1) * image_sets)
-    with ExitStack() as cleanup:
-        folder = Path(work or cleanup.enter_context(TemporaryDirectory()))
-        for draw in seeds:
-            chosen = stimuli.sample(None, len(response.labels), size, seed=draw)
-            options: dict[str, Any] = network | {"project": response[0].features, "seed": draw}
-            options |= {"out": folder / "activations" / str(draw)}
-            extract = partial(nets.extract, model, chosen, layers, threads=threads, **options)
-            try:
-                kept = extract(progress=progress)
-            except CannotResumeError:  # They are from an earlier study, with other settings.
-                kept = extract(progress=progress, overwrite=True)
-            sources.append(
-                {"name": "network", "files": kept.folder, "seeds": draw, "analysis": shared}
-            )
-        config = {"sources": sources}
-        found = pg.sweep(config, out=folder / "sweep", threads=threads, progress=progress)
+    sources = [source | {"name": "recording", "analysis": analysis}]
+    for draw in (seeds := range(run.seed * sets, (run.seed + 1) * sets)):
+        chosen = stimuli.sample(None, len(response.labels), size, seed=draw)
+        sources.append({"name": "network", "stimuli": chosen, "seeds": draw, "analysis": shared})
+    layers = run.layers or run.hidden_layers(stimuli)
+    found = run.sweep(sources, layers=layers, project=response[0].features)
     draws = [found.analysis(source="network", seed=draw) for draw in seeds]
     return RecordingAndNetwork(found, found.analysis(source="recording"), draws)

@@ -1,21 +1,19 @@
 """Manifolds of words, phonemes and speakers in speech networks (Stephenson and colleagues)."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from popgeom import nets
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
 from popgeom._base.options import documented
 from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.nets.extraction.models import Model
 from popgeom.report.chart import Chart
 from popgeom.studies import _depth as depth
-from popgeom.studies import _networks as shared
-from popgeom.studies.options import SPEECH, WORK
+from popgeom.studies._networks import Run, with_weights
+from popgeom.studies.options import SETTINGS, SPEECH
 from popgeom.studies.result import Study
 
 STEPS = 10
@@ -31,12 +29,11 @@ _SUBJECTS = {
 _METHODS = (
     "Following Stephenson et al., 2019, the tokens of each phoneme, word, part of speech and "
     "speaker were a manifold. The network heard whole recordings, trained and with random weights, "
-    "and a token's vector was the mean over its frames. Joint capacity and the mean-field radius, "
-    "dimension and capacity (Chung et al., 2018) were measured with true and with permuted labels."
+    "and a token's vector was the mean over its frames."
 )
 
 
-@documented(SPEECH, glossary=WORK)
+@documented(SPEECH, SETTINGS, defaults=Run)
 def speech(
     sentences: PathLike | None = None,
     model: Model = "facebook/wav2vec2-base-960h",
@@ -48,16 +45,8 @@ def speech(
     per_class: int = 16,
     isolated_per_class: int = 40,
     epochs: int = 25,
-    layers: Sequence[str] | None = None,
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
     rate: int | None = None,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
+    **settings: Any,
 ) -> Study:
     """Follow phonemes, words and speakers through speech networks, trained and untrained.
 
@@ -72,41 +61,37 @@ def speech(
     """
     if sentences is None and isolated is None:
         raise ValueError("give aligned sentences, isolated words, or both")
-    heard, spare, notes = {}, None, []
+    run, heard, spare, notes = Run(model, **settings), {}, None, []
     if sentences is not None:
         segments, sets = _segments(sentences, treebank, rate)
-        heard["sentences"] = shared.sample(segments, sets, classes, per_class, seed), sets
+        heard["sentences"] = run.sample(segments, sets, classes, per_class), sets
     if isolated is not None:
         whole, sets = nets.Sounds.open(isolated, pattern=pattern, rate=rate), ["word", "speaker"]
-        drawn = shared.sample(whole, sets, classes, isolated_per_class, seed)
+        drawn = run.sample(whole, sets, classes, isolated_per_class)
         heard["isolated"] = drawn, sets
         unused = ~np.isin(whole.origin["file"], drawn.origin["file"])
         if len(set(whole.label_sets["word"][unused])) < len(whole.counts("word")):
             raise ValueError("too few isolated words are left to train on: draw fewer of each")
         spare = whole.subset(unused)
-    layers = layers or shared.hidden_layers(
-        model, next(iter(heard.values()))[0], transform, checkpoint
-    )
-    network = {"model": model, "transform": transform, "layers": layers, "bfloat16": bfloat16}
-    sources = []
+    layers, sources = run.layers or run.hidden_layers(next(iter(heard.values()))[0]), []
     for name, (sounds, sets) in heard.items():
-        own = {"name": name, "stimuli": sounds, "labels": sets}
-        sources += shared.with_weights(network | own, checkpoint)
+        sources += with_weights({"name": name, "stimuli": sounds, "labels": sets, "layers": layers})
     if spare is not None:
-        listener = nets.train_listener(spare, "word", epochs=epochs, seed=seed, threads=threads)
-        steps = {"name": "steps", "model": listener, "layers": "rnn", "steps": STEPS}
-        own = {"stimuli": drawn, "labels": "word"}
-        sources += shared.with_weights(steps | own, None)
+        listener = nets.train_listener(
+            spare, "word", epochs=epochs, seed=run.seed, threads=run.threads
+        )
+        own = {"model": listener, "transform": None, "checkpoints": None, "bfloat16": False}
+        steps = {"name": "steps", "stimuli": drawn, "labels": "word", "layers": "rnn"}
+        sources += with_weights(own | steps | {"steps": STEPS})
         notes.append(
             f"The recurrent network was trained on {len(spare)} recordings, and names "
-            f"{_accuracy(listener, drawn, threads):.1%} of the analysed ones, which are others."
+            f"{_accuracy(listener, drawn, run.threads):.1%} of the analysed ones, which are others."
         )
     if sentences is not None and treebank is not None:
         notes.append(
             "Parts of speech are model-labelled: each word's commonest tag in the treebank."
         )
-    config = {"device": device, "seeds": seed, "sources": sources}
-    found = shared.run_sweep(config, work, threads, progress)
+    found = run.sweep(sources)
 
     trained, random = (
         {
@@ -148,17 +133,17 @@ def speech(
         caption = f"Words in the recurrent network, at {STEPS} even steps through each recording."
         charts.append(Chart(name="steps", caption=f"{caption} {depth.ERRORS}", panels=panels))
     sizes = ", ".join(f"{subject.lower()} {depth.size(one)}" for subject, one in trained.items())
-    return Study(
-        options={"classes": classes, "per_class": per_class, "epochs": epochs}
-        | {"isolated_per_class": isolated_per_class, "bfloat16": bfloat16, "seed": seed},
+    return run.study(
+        found,
+        _METHODS,
+        {"classes": classes, "per_class": per_class, "epochs": epochs}
+        | {"isolated_per_class": isolated_per_class},
+        notes,
         title="Speech manifolds",
-        design=f"{shared.name_of(model)}. Classes × tokens: {sizes}.",
+        design=f"{run.name}. Classes × tokens: {sizes}.",
         claims=claims,
         rules=depth.RULES,
         charts=charts,
-        methods=_METHODS,
-        measurements=found.rows(),
-        notes=notes + shared.notes_of(found),
     )
 
 

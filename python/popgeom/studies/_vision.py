@@ -1,14 +1,12 @@
 """Object manifolds through the depth of a vision network (Cohen, Chung, Lee and Sompolinsky)."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from popgeom import nets, stats
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
 from popgeom._base.label_sets import choose_set
 from popgeom._base.options import documented
 from popgeom.measures.analysis.result import Analysis
@@ -16,8 +14,8 @@ from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.nets.extraction.models import Model
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
-from popgeom.studies import _networks as shared
-from popgeom.studies.options import VISION, WORK
+from popgeom.studies._networks import Run, with_weights
+from popgeom.studies.options import SETTINGS, VISION
 from popgeom.studies.result import Claim, Study, verdict
 
 DETAIL_CLASSES, DETAIL_PER_CLASS = 20, 10
@@ -30,13 +28,11 @@ _KINDS = {
 }
 _METHODS = (
     "Following Cohen et al., 2020, each class's images were a manifold in the input and in each "
-    "block of the network, trained and with random weights. Joint capacity and the mean-field "
-    "radius, dimension and capacity (Chung et al., 2018) were measured with true and with permuted "
-    "labels."
+    "block of the network, trained and with random weights."
 )
 
 
-@documented(VISION, glossary=WORK)
+@documented(VISION, SETTINGS, defaults=Run)
 def vision(
     data: PathLike,
     model: Model = "microsoft/resnet-50",
@@ -45,17 +41,9 @@ def vision(
     labels: str | None = None,
     classes: int = 50,
     per_class: int = 40,
-    layers: Sequence[str] | None = None,
     project: int | None = 5000,
     detail: bool = True,
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
+    **settings: Any,
 ) -> Study:
     """Follow object classes through the layers of a vision network, trained and untrained.
 
@@ -68,33 +56,28 @@ def vision(
     --------
     >>> print(pg.studies.vision("caltech101", classes=20))
     """
-    project = project or None
+    run, project = Run(model, **settings), project or None
     everything = nets.Images.open(data, pattern=pattern)
     named = [name for name in everything.label_sets if not (pattern and name.startswith("folder"))]
     labels = choose_set(everything.label_sets, labels or next(iter(named), None))
-    images = shared.sample(everything, [labels], classes, per_class, seed)
-    layers = layers or ["input", *shared.hidden_layers(model, images, transform, checkpoint)]
-    sources = shared.with_weights(
-        {"name": "depth", "stimuli": images, "layers": layers}, checkpoint
-    )
+    images = run.sample(everything, [labels], classes, per_class)
+    layers = run.layers or ["input", *run.hidden_layers(images)]
+    sources = with_weights({"name": "depth", "stimuli": images, "layers": layers})
     operations = []
     if detail:
         few = min(classes, DETAIL_CLASSES), min(per_class, DETAIL_PER_CLASS)
-        listed = nets.list_operations(model, images, transform=transform, checkpoint=checkpoint)
+        listed = nets.list_operations(
+            model, images, transform=run.transform, checkpoint=run.checkpoint
+        )
         operations = [(a, b, kind) for a, b, type_ in listed if (kind := _kind_of(type_))]
-        small = {"stimuli": shared.sample(images, [labels], *few, seed), "checkpoints": checkpoint}
-        plain = {"shuffled": False}
+        small, plain = {"stimuli": run.sample(images, [labels], *few)}, {"shuffled": False}
         every = list(dict.fromkeys(name for *pair, _ in operations for name in pair))
         simulating = plain | {"also": "simulated"}
         sources.append(small | {"name": "simulation", "layers": layers, "analysis": simulating})
         if operations:
             sources.append(small | {"name": "operations", "layers": every, "analysis": plain})
-    config = {
-        **{"model": model, "transform": transform, "project": project, "bfloat16": bfloat16},
-        **{"device": device, "labels": labels, "seeds": seed, "sources": sources},
-        "batch_size": 8,  # Larger batches of whole maps fall out of a processor's caches.
-    }
-    found = shared.run_sweep(config, work, threads, progress)
+    # Larger batches of whole maps fall out of a processor's caches.
+    found = run.sweep(sources, project=project, labels=labels, batch_size=8)
 
     trained, random = (found.analysis(weights=name) for name in ("trained", "random"))
     claims = [
@@ -104,7 +87,7 @@ def vision(
     ]
     both = {"Trained": trained, "Random weights": random}
     charts = [depth.geometry_chart("depth", "Object manifolds", both)]
-    design = f"{shared.name_of(model)} on {depth.size(trained)} images"
+    design = f"{run.name} on {depth.size(trained)} images"
     if detail:
         simulated = found.analysis(source="simulation")
         claims += _simulation_claims(simulated)
@@ -113,17 +96,15 @@ def vision(
     if operations:
         charts.append(_operations_chart(found.analysis(source="operations"), operations))
     projected = f" Wider layers were projected at random to {project} features." if project else ""
-    return Study(
-        options={"classes": classes, "per_class": per_class, "project": project}
-        | {"bfloat16": bfloat16, "seed": seed},
+    return run.study(
+        found,
+        _METHODS + projected,
+        {"classes": classes, "per_class": per_class, "project": project},
         title="Object manifolds in a vision network",
         design=f"{design}.{projected}",
         claims=claims,
         rules=f"{depth.RULES} A theory tracks simulation if its median gap is under a tenth.",
         charts=charts,
-        methods=_METHODS + projected,
-        measurements=found.rows(),
-        notes=shared.notes_of(found),
     )
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from popgeom._base.network_options import DEVICE, GLOSSARY, NETWORK, OPENING
-from popgeom._base.options import Option, Options
+from popgeom._base.options import RUN, Option, Options
 
 
 def _model(default: str) -> Options:
-    return {"model": GLOSSARY["model"]._replace(default=default), **NETWORK}
+    return {"model": GLOSSARY["model"]._replace(default=default)}
 
 
 def _sample(classes: int, per_class: int) -> Options:
@@ -22,11 +22,15 @@ def _several(flag: str, kind: Any, metavar: str, text: str) -> Option:
     return Option(f"{text} The flag is given once for each.", list[kind], metavar, flag=flag)
 
 
-# What a command fills in itself.
-WORK: Options = {
+# The fields of a `Run`, which each study of a network takes.
+SETTINGS: Options = {
+    **NETWORK,
     "work": Option("A folder for the finished parts of the study, from which a rerun resumes."),
-    "on_epoch": GLOSSARY["on_epoch"],
+    "progress": Option("True shows a bar on a terminal. A function is told the share done."),
+    **RUN,
 }
+# Memorisation has a checkpoint for each epoch, and takes its accuracies in full precision.
+FOR_EPOCHS: Options = {k: v for k, v in SETTINGS.items() if k not in ("checkpoint", "bfloat16")}
 _PROJECT = Option(
     "Reduce wider layers to this many features, by a random projection. 0 keeps them whole.",
     int,
@@ -109,7 +113,6 @@ MEMORIZATION: Options = {
     "epochs": Option("How many epochs to train for.", int, "N", "30"),
     "project": _PROJECT,
     **_sample(25, 20),
-    **{name: NETWORK[name] for name in ("layers", "transform", "device")},
 }
 BALLS: Options = {
     "radii": _several("radius", float, "R", "The radii of the exact balls."),
