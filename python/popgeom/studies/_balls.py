@@ -13,20 +13,20 @@ from popgeom._base.options import documented
 from popgeom._base.text import with_error
 from popgeom._base.wording import digits, signed
 from popgeom.report.chart import Chart, Line, Panel
+from popgeom.stats import Mean
+from popgeom.studies._depth import ALIKE, FREEDOM
 from popgeom.studies.options import BALLS
-from popgeom.studies.result import Claim, Study, verdict
+from popgeom.studies.result import Claim, Study, near_zero
 
 Row = dict[str, Any]
 _AGREES = 0.05
-_NEAR = 0.1
 _FEATURES = 50
 _CURVE_POINTS = 40
 _SHOWN = {"radius": "Radius", "dimension": "Dimension", "capacity": "Mean-field capacity"}
 _RULES = (
-    "Theory meets simulation if they differ by under 5%, or by under two Monte Carlo standard "
-    "errors, at every point. An estimate approaches its planted value if it is nearer at the "
-    "largest M than at the smallest, and there within a tenth. ± is the Monte Carlo standard "
-    "error. Exact balls have no labels to shuffle."
+    "Theory meets simulation if at every point their gap is clearly under 5%, and an estimate "
+    "approaches its planted value if at the largest M it is clearly within a tenth. Clearly means "
+    "by its 95% interval. ± is the Monte Carlo standard error. Exact balls have no labels."
 )
 
 
@@ -117,20 +117,21 @@ def _split(rows: list[Row], column: str) -> dict[Any, list[Row]]:
     return {one[column]: [row for row in rows if row[column] == one[column]] for one in rows}
 
 
-def _gap(row: Row, measure: str) -> float:
-    return float(row[measure] / row[f"planted_{measure}"] - 1)
+def _gap(row: Row, measure: str) -> Mean:
+    planted = row[f"planted_{measure}"]
+    return Mean(value=row[measure] / planted - 1, se=row[f"{measure}_mc_se"] / planted)
 
 
 def _agreement(kappa: float, rows: list[Row]) -> Claim:
-    gaps = np.array([_gap(row, "capacity") for row in rows])
-    errors = np.array([row["capacity_mc_se"] / row["planted_capacity"] for row in rows])
-    agree, worst = np.abs(gaps) < np.maximum(_AGREES, 2 * errors), np.abs(gaps).argmax()
+    gaps = [_gap(row, "capacity") for row in rows]
+    worst = min(gaps, key=lambda gap: (_AGREES - abs(gap.value)) / max(gap.se, 1e-12))
+    mean = pg.stats.mean([gap.value for gap in gaps])
     here = (
-        f"{agree.sum()} of {len(rows)} points agree; simulation is {100 * gaps.mean():+.1f}% "
-        f"off on average, and at most {signed(100 * gaps[worst], 100 * errors[worst])}% "
-        f"(R = {rows[worst]['planted_radius']:g}, D = {rows[worst]['planted_dimension']})"
+        f"simulation is {signed(100 * mean.value, 100 * mean.se)}% off on average, and "
+        f"{signed(100 * worst.value, 100 * worst.se)}% at the least sure of {len(rows)} points"
     )
-    return Claim(f"Theory meets simulation at κ = {kappa:g}", "", here, verdict(bool(agree.all())))
+    found = near_zero(worst, _AGREES, FREEDOM)
+    return Claim(f"Theory meets simulation at κ = {kappa:g}", "", here, found)
 
 
 def _approach(rows: list[Row], measure: str) -> Claim:
@@ -140,7 +141,7 @@ def _approach(rows: list[Row], measure: str) -> Claim:
         f"{_SHOWN[measure]} approaches the ball's as M grows ({first['ball']})",
         "",
         f"{' → '.join(ends)}, for a true {last[f'planted_{measure}']:.3g}",
-        verdict(abs(_gap(last, measure)) < min(_NEAR, abs(_gap(first, measure)))),
+        near_zero(_gap(last, measure), ALIKE, FREEDOM),
         " → ".join(digits(row[f"shuffled_{measure}"]) for row in (first, last)),
     )
 

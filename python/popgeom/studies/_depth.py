@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from popgeom import stats
-from popgeom._base.wording import digits, signed
+from popgeom._base.record import FloatArray
+from popgeom._base.text import with_error
+from popgeom._base.wording import counted, digits, signed
 from popgeom.measures.analysis.result import Analysis, Representation
 from popgeom.measures.capacity import estimates
 from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.estimates import MEASURES, Estimates
 from popgeom.report.chart import Chart, Line, Panel
-from popgeom.studies.result import Claim, holds, rise_claim
+from popgeom.studies.result import Claim, holds, near_zero, rise_claim
 
+Pair = tuple[Representation, Representation]
 FLAT = 0.2  # Of the change that it is compared with.
 ALIKE = 0.1
 # Of an error that comes from an analysis's twelve resamples, or from more.
@@ -27,7 +30,7 @@ RULES = (
 ERRORS = f"Bands: {SAMPLING.bars}. Dashed: shuffled labels."
 
 
-def ends(found: Analysis) -> tuple[Representation, Representation]:
+def ends(found: Analysis) -> Pair:
     """The first and the last layer that can be compared."""
     return found[found.baseline], [one for one in found.representations if not one.apart][-1]
 
@@ -40,9 +43,11 @@ def moved_by(before: float, after: float, change: stats.Mean) -> str:
     return f"{arrow(before, after)} ({signed(change.value, change.se)})"
 
 
-def change(found: Analysis, measure: str) -> tuple[stats.Mean, str, str, str]:
-    """From end to end: the change, its verdict, its text, and that of the shuffled control."""
-    first, last = ends(found)
+def change(
+    found: Analysis, measure: str, pair: Pair | None = None
+) -> tuple[stats.Mean, str, str, str]:
+    """From end to end, or over `pair`: the change, its verdict, its text and the control's."""
+    first, last = pair or ends(found)
     values = first.value(measure), last.value(measure)
     control = [one.shuffled.value(measure) for one in (first, last) if one.shuffled]
     shuffled = arrow(*control) if len(control) == 2 else ""
@@ -52,9 +57,11 @@ def change(found: Analysis, measure: str) -> tuple[stats.Mean, str, str, str]:
     return moved, one.verdict, moved_by(*values, moved), shuffled
 
 
-def claim(text: str, found: Analysis, sign: int = 1, measure: str = "capacity") -> Claim:
+def claim(
+    text: str, found: Analysis, sign: int = 1, measure: str = "capacity", pair: Pair | None = None
+) -> Claim:
     """That a measure rises with depth, or with `sign` −1 that it falls."""
-    _, verdict, here, shuffled = change(found, measure)
+    _, verdict, here, shuffled = change(found, measure, pair)
     return Claim(text, "", here, holds(verdict, sign), shuffled)
 
 
@@ -70,6 +77,14 @@ def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
     margin = stats.weighted_sum(weights, [learned, moved])
     text = f"{subject} capacity stays flat with random weights"
     return rise_claim(text, here, margin, FREEDOM, shuffled)
+
+
+def tracks(text: str, values: FloatArray, reference: FloatArray) -> Claim:
+    """That two measures of the same layers differ by under a tenth, on average."""
+    gaps = np.abs(values / reference - 1)
+    gap, layers = stats.mean(gaps), int(np.isfinite(gaps).sum())
+    here = f"mean gap {with_error(100 * gap.value, 100 * gap.se)}% over {counted(layers, 'layer')}"
+    return Claim(text, "", here if layers else "inseparable", near_zero(gap, ALIKE, layers - 1))
 
 
 def line(name: str, layers: Sequence[Estimates | None], measure: str, look: str = "marked") -> Line:

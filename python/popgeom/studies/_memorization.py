@@ -24,7 +24,7 @@ from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
 from popgeom.studies._networks import Run
 from popgeom.studies.options import FOR_EPOCHS, MEMORIZATION
-from popgeom.studies.result import Claim, Study, points, rise_claim, verdict
+from popgeom.studies.result import Claim, Study, near_zero, points, rise_claim
 from popgeom.sweeps.result import Sweep
 
 SETS = ("unpermuted", "permuted", "restored", "test")
@@ -41,7 +41,7 @@ _RULES = (
     "accuracy and for capacity, which is joint capacity. The best epoch is that of highest test "
     "accuracy; test accuracy's own fall counts from the peak of restored accuracy, so that no "
     "peak is picked on the images that test it. Early layers are the first half. Like means "
-    "within a tenth, and little means under a fifth of the last layer's final excess over "
+    "clearly within a tenth, and little means under a fifth of the last layer's final excess over "
     "shuffled labels."
 )
 
@@ -245,9 +245,8 @@ def _capacity_claims(final: dict[str, Analysis], at_best: Analysis) -> list[Clai
     most = max((permuted[k] for k in early), key=lambda one: one.times_shuffled)
     pairs = [(final["test"][k], final["restored"][k]) for k in early]
     test, restored = max(pairs, key=lambda pair: abs(gain(*pair).value / pair[0].capacity.capacity))
-    gap = gain(test, restored)
     here = f"largest gap: restored {restored.capacity.brief()}, test {test.capacity.brief()}"
-    alike = verdict(abs(gap.value) < depth.ALIKE * test.capacity.capacity)
+    alike = near_zero(gain(test, restored), depth.ALIKE * test.capacity.capacity, depth.FREEDOM)
     claims.insert(1, little("Early layers memorise little", f"most in {most.name}", most))
     text = "Restored manifolds are like test manifolds in early layers"
     return [*claims, Claim(text, "", here, alike)]

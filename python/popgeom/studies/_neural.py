@@ -19,6 +19,11 @@ from popgeom.studies.result import Claim, Study, holds
 if TYPE_CHECKING:
     from popgeom.nets.extraction.models import Model
 
+_ONSET = {
+    "Capacity rises": (1, "capacity"),
+    "Radius falls": (-1, "radius"),
+    "Dimension falls": (-1, "dimension"),
+}
 _RULES = (
     "Capacity is joint capacity. Each verdict is the analysis's own, and ± is its standard error "
     "over trials."
@@ -69,10 +74,10 @@ def neural(
         charts.append(_chart("time", "Over time.", course))
         rows += _rows("time course", course)
     if count := min(len(bins.before), len(bins.after)):
-        sides = bins.either_side(count)
-        items = pg.io.read_all(recording, labels, seed=run.seed, threads=run.threads, **sides)[0]
-        for quiet, driven in zip(items[::2], items[1::2], strict=True):
-            claims += _onset_claims(quiet, driven, job)
+        sides = pg.analyze(recording, labels, **job, **bins.either_side(count))
+        for pair in zip(sides.representations[::2], sides.representations[1::2], strict=True):
+            ending = " after onset" + f" in {pair[0].group}" * bool(pair[0].group)
+            claims += [_depth.claim(text + ending, sides, *of, pair) for text, of in _ONSET.items()]
         methods += f" The {count} bins before onset were contrasted with the {count} after it."
     if images is not None:
         from popgeom.studies import _neural_network as beside
@@ -109,16 +114,6 @@ def _structure(one: Representation, response: Analysis) -> Claim:
     here = one.capacity.brief() + (f"; {p_value(found.p_corrected)}" if found else "")
     text = f"Classes are more separable than shuffled ones{where}"
     return Claim(text, "", here, holds(found.verdict if found else "unclear"), level)
-
-
-def _onset_claims(before: pg.io.Item, after: pg.io.Item, run: dict[str, Any]) -> list[Claim]:
-    found = pg.analyze({"before": before.X, "after": after.X}, after.labels, **run)
-    where = f" in {after.group}" * bool(after.group)
-    return [
-        _depth.claim(f"Capacity rises after onset{where}", found),
-        _depth.claim(f"Radius falls after onset{where}", found, -1, "radius"),
-        _depth.claim(f"Dimension falls after onset{where}", found, -1, "dimension"),
-    ]
 
 
 def _chart(name: str, opening: str, found: Analysis) -> Chart:

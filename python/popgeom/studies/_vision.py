@@ -16,7 +16,7 @@ from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
 from popgeom.studies._networks import Run, with_weights
 from popgeom.studies.options import SETTINGS, VISION
-from popgeom.studies.result import Claim, Study, verdict
+from popgeom.studies.result import Study
 
 DETAIL_CLASSES, DETAIL_PER_CLASS = 20, 10
 _KINDS = {
@@ -90,8 +90,12 @@ def vision(
     design = f"{run.name} on {depth.size(trained)} images"
     if detail:
         simulated = found.analysis(source="simulation")
-        claims += _simulation_claims(simulated)
-        charts.append(_simulation_chart(simulated))
+        joint, mean_field, trials = lines = _simulation_lines(simulated)
+        claims.append(depth.tracks("The joint theory tracks simulation", joint.y, trials.y))
+        claims.append(
+            depth.tracks("The mean-field theory tracks simulation", mean_field.y, trials.y)
+        )
+        charts.append(_simulation_chart(simulated, lines))
         design += f", and on {depth.size(simulated)} for simulation and single operations"
     if operations:
         charts.append(_operations_chart(found.analysis(source="operations"), operations))
@@ -103,7 +107,7 @@ def vision(
         title="Object manifolds in a vision network",
         design=f"{design}.{projected}",
         claims=claims,
-        rules=f"{depth.RULES} A theory tracks simulation if its median gap is under a tenth.",
+        rules=f"{depth.RULES} Tracks means a mean gap over layers clearly under a tenth.",
         charts=charts,
     )
 
@@ -112,30 +116,17 @@ def _kind_of(layer_type: str) -> str | None:
     return next((kind for kind, part in _KINDS.items() if re.search(part, layer_type)), None)
 
 
-def _simulation(found: Analysis) -> Line:
+def _simulation_lines(found: Analysis) -> list[Line]:
+    """The joint theory, the mean-field one, and the simulation."""
     results = [one.simulated for one in found.representations if one.simulated]
     y, error = np.array([(one.capacity, one.capacity_mc_se) for one in results]).T
-    return Line(name="Simulation", x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
-
-
-def _simulation_claims(found: Analysis) -> list[Claim]:
-    claims = []
-    for name, measure in ("joint", "capacity"), ("mean-field", "mean_field_capacity"):
-        gaps = np.abs(depth.line(name, found.representations, measure).y / _simulation(found).y - 1)
-        here, agrees = "inseparable", "unclear"
-        if len(gaps := gaps[np.isfinite(gaps)]):
-            here = f"median gap {np.median(gaps):.1%}, largest {gaps.max():.1%}, {len(gaps)} layers"
-            agrees = verdict(bool(np.median(gaps) < depth.ALIKE))
-        claims.append(Claim(f"The {name} theory tracks simulation", "", here, agrees))
-    return claims
-
-
-def _simulation_chart(found: Analysis) -> Chart:
-    theories = [
+    return [
         depth.line(MEASURES[measure][0], found.representations, measure, "smooth")
         for measure in ("capacity", "mean_field_capacity")
-    ]
-    lines = [*theories, _simulation(found)]
+    ] + [Line(name="Simulation", x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")]
+
+
+def _simulation_chart(found: Analysis, lines: list[Line]) -> Chart:
     title, unit = "Theory and simulation", "Classes per feature"
     return Chart(
         name="simulation",

@@ -25,13 +25,9 @@ class Claim(Record, kw_only=False):
     shuffled: str = ""  # The same measurement with the labels permuted.
 
 
-def verdict(holds: bool) -> str:
-    return "yes" if holds else "no"
-
-
 def holds(found: str, sign: int = 1) -> str:
     """From a finding's verdict, on the claim that it is "up" or, with `sign` −1, "down"."""
-    return found if found == "unclear" else verdict((found == "up") == (sign > 0))
+    return found if found == "unclear" else "yes" if (found == "up") == (sign > 0) else "no"
 
 
 def verdict_on_rise(change: float, error: float, degrees_of_freedom: float) -> str:
