@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+import popgeom as pg
 from popgeom import stats
 from popgeom._base.record import FloatArray
 from popgeom._base.text import with_error
@@ -17,6 +18,7 @@ from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies.result import Claim, holds, near_zero, rise_claim
 
 Pair = tuple[Representation, Representation]
+THEORIES = {"joint": "capacity", "mean-field": "mean_field_capacity"}
 FLAT = 0.2  # Of the change that it is compared with.
 ALIKE = 0.1
 # Of an error that comes from an analysis's twelve resamples, or from more.
@@ -44,31 +46,35 @@ def moved_by(before: float, after: float, change: stats.Mean) -> str:
 
 
 def change(
-    found: Analysis, measure: str, pair: Pair | None = None
+    found: Analysis, measure: str, pair: Pair | None = None, claimed: int = 1
 ) -> tuple[stats.Mean, str, str, str]:
-    """From end to end, or over `pair`: the change, its verdict, its text and the control's."""
+    """The change over `pair`, whether it has the `claimed` sign, its text and the control's."""
     first, last = pair or ends(found)
     values = first.value(measure), last.value(measure)
     control = [one.shuffled.value(measure) for one in (first, last) if one.shuffled]
     shuffled = arrow(*control) if len(control) == 2 else ""
-    if (one := found.finding(last.name, first.name, measure)) is None:
-        return stats.Mean(value=math.nan, se=math.nan), "unclear", arrow(*values), shuffled
-    moved = stats.Mean(value=one.difference, se=one.se)
-    return moved, one.verdict, moved_by(*values, moved), shuffled
+    # Areas have no order, so their finding may run either way.
+    for sign, subject, versus in (1, last, first), (-1, first, last):
+        if one := found.finding(subject.name, versus.name, measure):
+            moved = stats.Mean(value=sign * one.difference, se=one.se)
+            return moved, holds(one.verdict, sign * claimed), moved_by(*values, moved), shuffled
+    return stats.Mean(value=math.nan, se=math.nan), "unclear", arrow(*values), shuffled
 
 
 def claim(
     text: str, found: Analysis, sign: int = 1, measure: str = "capacity", pair: Pair | None = None
 ) -> Claim:
     """That a measure rises with depth, or with `sign` −1 that it falls."""
-    _, verdict, here, shuffled = change(found, measure, pair)
-    return Claim(text, "", here, holds(verdict, sign), shuffled)
+    _, verdict, here, shuffled = change(found, measure, pair, sign)
+    return Claim(text, "", here, verdict, shuffled)
 
 
-def geometry_claims(subject: str, found: Analysis) -> list[Claim]:
+def geometry_claims(subject: str, found: Analysis, pair: Pair | None = None) -> list[Claim]:
     """That radius, dimension and correlation fall."""
     names = {"radius": "radius", "dimension": "dimension", "correlation": "center_correlation_abs"}
-    return [claim(f"{subject} {name} falls", found, -1, field) for name, field in names.items()]
+    return [
+        claim(f"{subject} {name} falls", found, -1, field, pair) for name, field in names.items()
+    ]
 
 
 def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
@@ -85,6 +91,12 @@ def tracks(text: str, values: FloatArray, reference: FloatArray) -> Claim:
     gap, layers = stats.mean(gaps), int(np.isfinite(gaps).sum())
     here = f"mean gap {with_error(100 * gap.value, 100 * gap.se)}% over {counted(layers, 'layer')}"
     return Claim(text, "", here if layers else "inseparable", near_zero(gap, ALIKE, layers - 1))
+
+
+def ball_capacity(one: Estimates) -> float:
+    """The capacity of ideal balls that have the measured radius and dimension."""
+    shape = one.value("radius"), one.value("dimension")
+    return pg.ball_capacity(0, *shape) if np.isfinite(shape).all() else math.nan
 
 
 def line(name: str, layers: Sequence[Estimates | None], measure: str, look: str = "marked") -> Line:

@@ -15,7 +15,10 @@ from popgeom._base.labels import Labels
 from popgeom._base.network_options import GLOSSARY
 from popgeom._base.options import documented, option
 from popgeom.io.layouts.matching import drawn
+from popgeom.measures.compare.result import Comparison
+from popgeom.measures.readout.predicted import PredictivitySeries
 from popgeom.nets.devices import choose_device, torch_threads
+from popgeom.nets.extraction.running import device_of, seeded
 from popgeom.nets.feedback.checkpoints import load_classifier
 from popgeom.nets.feedback.evaluation import COMPOSITES, layers_by_pass, steered_answers
 from popgeom.nets.images import split_folders
@@ -36,6 +39,9 @@ def feedback(
     checkpoint: str | Path | None = None,
     *,
     baseline: str | Path | None = None,
+    responses: Any = None,
+    stimuli: str | Path | None = None,
+    predictor: str = "features.7",
     runs: str | Path | None = None,
     epochs: int = nets.TrainingOptions.epochs,
     classes: int = 100,
@@ -60,6 +66,7 @@ def feedback(
     """
     if classes < 3 or images_per_class < 2 or seed < 0:
         raise ValueError("the study needs 3 classes of 2 images or more, and a seed of 0 or more")
+    shown = _shown_images(responses, stimuli)
     where = choose_device(device)
     train_root, test_root = split_folders(data)
     images, held_out = _choose_images(train_root, test_root, classes, images_per_class, seed)
@@ -76,9 +83,19 @@ def feedback(
     network = load_classifier(checkpoint).to(where)
     plain = load_classifier(baseline).to(where) if baseline else None
     _check_networks(network, plain, images)
+    common: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
+    predictivity = (
+        _predictivity(network, plain, shown, responses, predictor, common) if shown else []
+    )
 
     with torch_threads(threads), progress_reporter(progress, "Running the network") as report:
-        [logits] = layers_by_pass(network, images, PASSES, report=lambda x: report(0.6 * x))
+        [logits] = layers_by_pass(network, images, PASSES, report=lambda x: report(0.3 * x))
+        [untrained_logits] = layers_by_pass(
+            _with_untrained_feedback(network, seed).to(where),
+            images,
+            PASSES,
+            report=lambda x: report(0.3 + 0.3 * x),
+        )
         test_logits, hidden = layers_by_pass(
             network, held_out, PASSES, ["output", HIDDEN_LAYER], lambda x: report(0.6 + 0.2 * x)
         )
@@ -96,16 +113,10 @@ def feedback(
         )
 
     names = np.array(images.classes)
-    common: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
-    # Softmax and feedback both ignore an image's mean logit. It is taken out in float64, so that
-    # its rounding does not stay behind as one more dimension.
-    centered = logits[[0, -1]].astype(float)
-    centered -= centered.mean(2, keepdims=True)
-    passes = {"pass 1": centered[0], f"pass {PASSES}": centered[1]}
-    # The paper's claims are of uncentred rows, and centring would leave no shared drift to test.
-    [comparison] = pg.compare_sequence(
-        passes, names[images.labels], center=False, blocks=False, **common
-    ).comparisons
+    comparison = _first_to_last(logits, names[images.labels], **common)
+    untrained = _first_to_last(
+        untrained_logits, names[images.labels], k=1, capacity=False, **common
+    )
     capacity = pg.analyze(
         {f"pass {index}": rows for index, rows in enumerate(hidden, 1)},
         names[held_out.labels],
@@ -116,7 +127,7 @@ def feedback(
     gain = correct[-1].astype(float) - correct[0]
     by_name = dict(zip(images.classes, _by_class(held_out), strict=True))
     class_gain = np.array([gain[by_name[str(label)]].mean() for label in comparison.labels])
-    pca = comparison.pca
+    pca, link = comparison.pca, untrained.local_global
     numbers = Numbers(
         model=network.name,
         held_out=len(held_out),
@@ -128,10 +139,62 @@ def feedback(
         compaction_against_gain=stats.correlation(comparison.per_class.compaction, class_gain),
         drift=[] if pca is None else [stats.mean(shifts) for shifts in (pca.after - pca.before).T],
         steering=steering,
+        untrained_compaction=stats.Mean(
+            value=untrained.compaction.mean, se=untrained.compaction.se
+        ),
+        untrained_local_global=stats.Correlation(r=link.r, p=link.p) if link else None,
+        predictivity=predictivity,
     )
     sizes = {"classes": classes, "images_per_class": images_per_class, "seed": seed}
     notes = _notes(network, images, split=test_root is not None)
     return as_study(numbers, comparison, capacity, options=sizes, notes=notes)
+
+
+def _first_to_last(logits: Array, labels: Array, **options: Any) -> Comparison:
+    # Softmax and feedback both ignore an image's mean logit. It is taken out in float64, so that
+    # its rounding does not stay behind as one more dimension.
+    centered = logits[[0, -1]].astype(float)
+    centered -= centered.mean(2, keepdims=True)
+    passes = {"pass 1": centered[0], f"pass {PASSES}": centered[1]}
+    # The paper's claims are of uncentred rows, and centring would leave no shared drift to test.
+    found = pg.compare_sequence(passes, labels, center=False, blocks=False, **options)
+    return found.comparisons[0]
+
+
+def _with_untrained_feedback(network: nets.Classifier, seed: int) -> nets.Classifier:
+    """Its pass 1 is the network's own, so it shows what any modulation at all would do."""
+    with seeded(seed):
+        fresh = nets.Classifier(network.name, network.outputs)
+    fresh.feedforward.load_state_dict(network.feedforward.state_dict())
+    return fresh.eval()
+
+
+def _shown_images(responses: Any, stimuli: str | Path | None) -> nets.Images | None:
+    if (responses is None) != (stimuli is None):
+        raise ValueError(f"give both {option('responses', ...)} and {option('stimuli', ...)}")
+    return None if stimuli is None else nets.Images.open(stimuli)
+
+
+def _predictivity(
+    network: nets.Classifier, plain: nets.Classifier | None, shown: nets.Images, responses: Any,
+    layer: str, common: dict[str, Any],
+) -> list[PredictivitySeries]:  # fmt: skip
+    """A series compares each of its members with the first, so the backbone needs its own."""
+
+    def by_pass(model: nets.Classifier, passes: int) -> list[Array]:
+        where = device_of(model)
+        with nets.extract(model, shown, layer, passes=passes, device=where, **common) as found:
+            if len(found) != passes:
+                raise ValueError(f"{option('predictor', layer)} must name one layer")
+            return [np.array(found.features(name)) for name in found]
+
+    passes = {f"pass {index}": rows for index, rows in enumerate(by_pass(network, PASSES), 1)}
+    series = [passes]
+    if plain is not None:
+        series.append(
+            {"no feedback": by_pass(plain, 1)[0], f"pass {PASSES}": passes[f"pass {PASSES}"]}
+        )
+    return [pg.predictivity(each, responses, **common) for each in series]
 
 
 def _choose_images(

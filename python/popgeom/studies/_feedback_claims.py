@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from popgeom._base.record import FloatArray, Record
 from popgeom._base.wording import counted, digits, minus, p_value, signed
 from popgeom.measures.analysis.result import Analysis
 from popgeom.measures.compare.result import Comparison
+from popgeom.measures.readout.predicted import PredictivitySeries
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.stats import Correlation, Mean
 from popgeom.studies import _depth as depth
@@ -62,6 +64,11 @@ class Numbers(Record):
     compaction_against_gain: Correlation
     drift: list[Mean]  # The prototypes' mean shift along each component of the PCA view.
     steering: list[SteeringTest]
+    # What the same backbone gives with its feedback as it was before training.
+    untrained_compaction: Mean | None = None
+    untrained_local_global: Correlation | None = None
+    # Of recorded responses: by pass, and then by the backbone trained alone and pass 3.
+    predictivity: list[PredictivitySeries] = field(default_factory=list)
 
 
 def as_study(numbers: Numbers, last: Comparison, hidden: Analysis, **fields: Any) -> Study:
@@ -73,10 +80,15 @@ def as_study(numbers: Numbers, last: Comparison, hidden: Analysis, **fields: Any
         design=f"{numbers.model}, passes 1 and 3: {counted(len(last.compaction.changes), 'image')} "
         f"of {len(last.labels)} classes, and {numbers.held_out:,} held out. Accuracy by pass: "
         + (f"{shares}; trained without feedback, {plain.value:.1%}." if plain else f"{shares}."),
-        claims=[*_geometry(numbers, last), *_behavior(numbers), *_capacity(last, hidden)],
+        claims=[
+            *_geometry(numbers, last),
+            *_behavior(numbers),
+            *_capacity(last, hidden),
+            *_predictivity(numbers),
+        ],
         rules=_RULES,
-        charts=[_chart(numbers, last, hidden)],
-        methods=_METHODS,
+        charts=[_chart(numbers, last, hidden), *_predictivity_chart(numbers)],
+        methods=" ".join([_METHODS, *(one[0].methods() for one in numbers.predictivity[:1])]),
         numbers=numbers.to_dict(),
         comparisons={"last layer": last},
         analyses={"hidden layer": hidden},
@@ -91,14 +103,16 @@ def from_first_release(stored: dict[str, Any]) -> Study:
     return as_study(Numbers.build(stored), *whole, **kept)
 
 
-def _correlation(text: str, paper: str, r: float, p: float) -> Claim:
+def _correlation(text: str, paper: str, r: float, p: float, beside: str = "") -> Claim:
     here = "undefined" if math.isnan(r) else minus(f"r = {r:.2f}, {p_value(p)}")
-    return Claim(text, paper, here, holds_at(-r, p))
+    return Claim(text, paper, here + beside, holds_at(-r, p))
 
 
 def _geometry(numbers: Numbers, found: Comparison) -> Iterator[Claim]:
     fit, freedom, little = found.compaction, len(found.labels) - 1, found.separation / 10
     text, here = "Images move closer to their prototype", signed(fit.mean, fit.se)
+    if untrained := numbers.untrained_compaction:
+        here += f"; untrained feedback, {signed(untrained.value, untrained.se)}"
     yield Claim(text, "−0.036 ± 0.002", here, holds_at(-fit.mean, fit.p))
     # What is claimed of every k stands or falls with the k that is least sure.
     purity, error = found.purity_change, found.purity_change_se
@@ -119,7 +133,9 @@ def _geometry(numbers: Numbers, found: Comparison) -> Iterator[Claim]:
         text, here = f"They share a drift along component {index}", signed(drift.value, drift.se)
         yield rise_claim(text, here, drift, freedom, sign=np.sign(drift.value), paper="no, by eye")
     if local := found.local_global:
-        yield _correlation("Classes that move more tighten more", "r = −0.80", local.r, local.p)
+        text, control = "Classes that move more tighten more", numbers.untrained_local_global
+        beside = minus(f"; untrained feedback, r = {control.r:.2f}") if control else ""
+        yield _correlation(text, "r = −0.80", local.r, local.p, beside)
 
 
 def _behavior(numbers: Numbers) -> Iterator[Claim]:
@@ -145,6 +161,29 @@ def _capacity(last: Comparison, hidden: Analysis) -> Iterator[Claim]:
         found = next((f.verdict for f in change.findings if f.measure == "capacity"), "unclear")
         yield Claim("Capacity rises in the last layer", "", here, holds(found))
     yield depth.claim("Capacity rises in the hidden layer", hidden)
+
+
+def _predictivity(numbers: Numbers) -> Iterator[Claim]:
+    for series in numbers.predictivity:
+        first, last = series[0], series[-1]
+        [found] = [f for f in series.findings if (f.subject, f.versus) == (last.name, first.name)]
+        moved = depth.moved_by(first.r, last.r, Mean(value=found.difference, se=found.se))
+        text = f"Pass 3 predicts the responses better than {first.name}"
+        yield Claim(text, "", f"r {moved}", holds(found.verdict))
+
+
+def _predictivity_chart(numbers: Numbers) -> list[Chart]:
+    found = {one.name: one for series in numbers.predictivity for one in series.representations}
+    if not found:
+        return []
+    y, error = np.array([(one.r, one.r_se) for one in found.values()]).T
+    lines = [Line(name="", x=np.arange(float(len(y))), y=y, error=error, look="points")]
+    panel = Panel(title="Predictivity", x_label="", y_label="Median r", lines=lines, ticks=[*found])
+    first = numbers.predictivity[0][0]
+    caption = " ".join(
+        [first.design(), "Bars: ±1 standard error.", *first.on_ceiling(" of pass 1")]
+    )
+    return [Chart(name="predictivity", caption=caption, panels=[panel])]
 
 
 def _percent(name: str, first: int, shares: list[Mean], look: str) -> Line:

@@ -1,20 +1,23 @@
 """Manifolds in a recording: over time, by area, and beside the layers of a network."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import popgeom as pg
 from popgeom._base.files import PathLike
 from popgeom._base.options import documented, taken
-from popgeom._base.wording import p_value
+from popgeom._base.wording import digits, listing, p_value, signed
 from popgeom.measures.analysis.page import overview_panels
 from popgeom.measures.analysis.result import Analysis, Representation
+from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.report.chart import Chart
 from popgeom.report.result import Result
-from popgeom.studies import _depth
+from popgeom.stats import Mean
+from popgeom.studies import _depth, _neural_areas
 from popgeom.studies._networks import Run
 from popgeom.studies._neural_bins import Bins
 from popgeom.studies.options import NEURAL, SETTINGS
-from popgeom.studies.result import Claim, Study, holds
+from popgeom.studies.result import Claim, Study, holds, near_zero
 
 if TYPE_CHECKING:
     from popgeom.nets.extraction.models import Model
@@ -26,7 +29,8 @@ _ONSET = {
 }
 _RULES = (
     "Capacity is joint capacity. Each verdict is the analysis's own, and ± is its standard error "
-    "over trials."
+    "over trials. A capacity is a ball's if that of an ideal ball with the measured radius and "
+    "dimension is within a tenth of it, by the capacity's own error."
 )
 
 
@@ -41,6 +45,7 @@ def neural(
     labels: str | None = None,
     *,
     onset: float = 0,
+    between: Sequence[str] | None = None,
     images: PathLike | None = None,
     model: "Model" = "microsoft/resnet-50",
     image_sets: int = 5,
@@ -64,9 +69,14 @@ def neural(
     bins = Bins.around(onset, recording, labels, layout, run.seed, run.threads)
     summed = bins.response()
     response = pg.analyze(recording, labels, **job, **summed)
-    claims = [_structure(one, response) for one in response.representations]
+    if between is not None:
+        units = min(one.features for one in _neural_areas.pair_in(response, between))
+        response = _neural_areas.matched(recording, labels, summed, units, run)
+    claims = [claim for one in response.representations for claim in _of_response(one, response)]
+    claims += _neural_areas.claims(response, between) if between is not None else []
     charts, rows, notes = [], _rows("response", response), list(response.notes)
-    design = f"Responses of {response[0].features} units. {response.design()}"
+    widths = dict.fromkeys(str(one.features) for one in response.representations)
+    design = f"Responses of {listing(list(widths))} units. {response.design()}"
     rules, methods = _RULES, "Joint and mean-field capacity were measured on the summed response."
 
     if len(bins.times) > 1:
@@ -90,7 +100,7 @@ def neural(
         design, rules = f"{design} {found.design(run.name)}", f"{rules} {beside.RULES}"
         notes += [beside.OTHER_STIMULI, *found.notes()]
     if len(response.representations) > 1 or not charts:
-        charts.append(_chart("response", "The response, at equal numbers of units.", response))
+        charts.append(_chart("response", "The summed response.", response))
     return Study(
         title="Manifolds in a neural population",
         design=design,
@@ -108,12 +118,20 @@ def _rows(part: str, found: Result) -> list[dict[str, Any]]:
     return [{"part": part} | row for row in found.rows()]
 
 
-def _structure(one: Representation, response: Analysis) -> Claim:
+def _of_response(one: Representation, response: Analysis) -> list[Claim]:
     where = f" in {one.group or one.name}" * (len(response.representations) > 1)
     found, level = response.finding(one.name), one.shuffled.capacity.brief() if one.shuffled else ""
     here = one.capacity.brief() + (f"; {p_value(found.p_corrected)}" if found else "")
     text = f"Classes are more separable than shuffled ones{where}"
-    return Claim(text, "", here, holds(found.verdict if found else "unclear"), level)
+    claims = [Claim(text, "", here, holds(found.verdict if found else "unclear"), level)]
+    ball = _depth.ball_capacity(one)
+    for theory, measure in _depth.THEORIES.items():
+        value, error = one.value(measure), one.error(measure, SAMPLING)
+        gap = Mean(value=ball / value - 1, se=error / value)
+        text = f"{theory.capitalize()} capacity is a ball's{where}"
+        here = f"{digits(ball)} against {digits(value)} ({signed(100 * gap.value, 100 * gap.se)}%)"
+        claims.append(Claim(text, "", here, near_zero(gap, _depth.ALIKE, _depth.FREEDOM)))
+    return claims
 
 
 def _chart(name: str, opening: str, found: Analysis) -> Chart:

@@ -16,7 +16,7 @@ from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
 from popgeom.studies._networks import Run, with_weights
 from popgeom.studies.options import SETTINGS, VISION
-from popgeom.studies.result import Study
+from popgeom.studies.result import Claim, Study
 
 DETAIL_CLASSES, DETAIL_PER_CLASS = 20, 10
 _KINDS = {
@@ -88,15 +88,18 @@ def vision(
     both = {"Trained": trained, "Random weights": random}
     charts = [depth.geometry_chart("depth", "Object manifolds", both)]
     design = f"{run.name} on {depth.size(trained)} images"
+    balls = [(depth.ball_capacity(one), np.nan) for one in trained.representations]
+    text = "The {} capacity tracks a ball's"
+    beside = [_beside_theories("ball", text, trained, balls)]
     if detail:
         simulated = found.analysis(source="simulation")
-        joint, mean_field, trials = lines = _simulation_lines(simulated)
-        claims.append(depth.tracks("The joint theory tracks simulation", joint.y, trials.y))
-        claims.append(
-            depth.tracks("The mean-field theory tracks simulation", mean_field.y, trials.y)
-        )
-        charts.append(_simulation_chart(simulated, lines))
+        trials = [one.simulated for one in simulated.representations if one.simulated]
+        values = [(one.capacity, one.capacity_mc_se) for one in trials]
+        text = "The {} theory tracks simulation"
+        beside.append(_beside_theories("simulation", text, simulated, values))
         design += f", and on {depth.size(simulated)} for simulation and single operations"
+    claims += [claim for some, _ in beside for claim in some]
+    charts += [chart for _, chart in beside]
     if operations:
         charts.append(_operations_chart(found.analysis(source="operations"), operations))
     projected = f" Wider layers were projected at random to {project} features." if project else ""
@@ -107,7 +110,8 @@ def vision(
         title="Object manifolds in a vision network",
         design=f"{design}.{projected}",
         claims=claims,
-        rules=f"{depth.RULES} Tracks means a mean gap over layers clearly under a tenth.",
+        rules=f"{depth.RULES} Tracks means a mean gap over layers clearly under a tenth. The "
+        "ball is an ideal one with the layer's radius and dimension.",
         charts=charts,
     )
 
@@ -116,25 +120,25 @@ def _kind_of(layer_type: str) -> str | None:
     return next((kind for kind, part in _KINDS.items() if re.search(part, layer_type)), None)
 
 
-def _simulation_lines(found: Analysis) -> list[Line]:
-    """The joint theory, the mean-field one, and the simulation."""
-    results = [one.simulated for one in found.representations if one.simulated]
-    y, error = np.array([(one.capacity, one.capacity_mc_se) for one in results]).T
-    return [
-        depth.line(MEASURES[measure][0], found.representations, measure, "smooth")
-        for measure in ("capacity", "mean_field_capacity")
-    ] + [Line(name="Simulation", x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")]
-
-
-def _simulation_chart(found: Analysis, lines: list[Line]) -> Chart:
-    title, unit = "Theory and simulation", "Classes per feature"
-    return Chart(
-        name="simulation",
-        caption=f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bars and "
-        "bands: ±1 standard error, over samples for the theories and Monte Carlo for the "
-        "simulation.",
-        panels=[Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log="y")],
+def _beside_theories(
+    name: str, text: str, found: Analysis, values: list[tuple[float, float]]
+) -> tuple[list[Claim], Chart]:
+    """The claims that each theory tracks these values, which have errors, and their chart."""
+    y, error = np.array(values).T
+    lines = [
+        Line(name=name.capitalize(), x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
+    ]
+    claims = []
+    for theory, measure in depth.THEORIES.items():
+        lines.append(depth.line(MEASURES[measure][0], found.representations, measure, "smooth"))
+        claims.append(depth.tracks(text.format(theory), lines[-1].y, y))
+    caption = (
+        f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bands: ±1 "
+        "standard error over samples. Bars: ±1 Monte Carlo standard error."
     )
+    title, unit = f"Theory and {name}", "Classes per feature"
+    panel = Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log="y")
+    return claims, Chart(name=name, caption=caption, panels=[panel])
 
 
 def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -> Chart:

@@ -46,6 +46,18 @@ FEEDBACK: Options = {
         default="train a small LRM3 and its baseline",
     ),
     "baseline": Option("The same backbone trained without feedback, to compare accuracy.", str),
+    "responses": Option(
+        "Neural responses to the stimuli, for each pass to predict: images × units, or images × "
+        "units × repeats.",
+        str,
+        "FILE",
+    ),
+    "stimuli": Option(
+        "With responses, a folder of the images that were shown. Their names sort as the rows do.",
+        Path,
+        "DIR",
+    ),
+    "predictor": Option("The layer that predicts the responses.", str, "LAYER", "features.7"),
     "runs": Option("The folder to train the networks into, if there is no checkpoint."),
     "classes": _sample(100, 300)["classes"],
     "images_per_class": Option("The most images of each class to analyse.", int, "M", "300"),
@@ -126,6 +138,12 @@ BALLS: Options = {
 NEURAL: Options = {
     "recording": Option("A file of neural responses, of any kind that analyze reads."),
     "onset": Option("The response is the sum of the bins from this time on.", float, default="0"),
+    "between": Option(
+        "Two areas, the earlier one first, to compare at the same number of units. They are unit "
+        "groups, or arrays of the file.",
+        tuple[str, str],
+        "A B",
+    ),
     "images": Option(
         "One subfolder of images a class, on which a network's layers are set beside the response.",
         Path,

@@ -86,6 +86,43 @@ def test_a_claim_holds_only_beyond_its_error(out, gain, holds):
     assert {c.claim: c.holds for c in study.claims}["Pass 3 beats pass 1"] == holds
 
 
+def test_untrained_feedback_is_measured_on_the_same_backbone(images, out):
+    trained = pg.nets.load_network(out / "networks/small-lrm3")
+    torch.manual_seed(0)
+    fresh = pg.nets.Classifier("small-lrm3", trained.classes)
+    fresh.feedforward = trained.feedforward
+    pg.nets.save_network(fresh, out / "untrained.safetensors")
+    logits, labels = outputs(out / "untrained.safetensors", images / "train")
+    expected = pg.compare(logits[0], logits[2], labels, capacity=False, center=False)
+    study = pg.load(out)
+    numbers = Numbers.build(study.numbers)
+    assert numbers.untrained_compaction.value == pytest.approx(expected.compaction.mean, abs=1e-6)
+    assert numbers.untrained_local_global.r == pytest.approx(expected.local_global.r, abs=1e-2)
+    assert "untrained feedback, r =" in " ".join(claim.here for claim in study.claims)
+
+
+def test_each_pass_and_the_backbone_predict_responses(images, out):
+    """The responses are units of pass 3, which therefore predicts them best."""
+    runs, shown = out / "networks", pg.nets.Images.open(images)
+    network, rows = pg.nets.load_network(runs / "small-lrm3"), {}
+    for name, model, passes in ("lrm", network, 3), ("plain", runs / "small", 1):
+        with pg.nets.extract(model, shown, "classifier.2", passes=passes, progress=False) as found:
+            rows[name] = [np.array(found.features(layer)) for layer in found]
+    responses = rows["lrm"][2] @ np.random.default_rng(0).normal(size=(512, 5))
+    study = pg.studies.feedback(
+        images, runs / "small-lrm3", baseline=runs / "small", responses=responses, stimuli=images,
+        predictor="classifier.2", threads=1, progress=False,
+    ).to_dict()  # fmt: skip
+    [panel] = study["charts"][1]["panels"]
+    assert panel["ticks"] == ["pass 1", "pass 2", "pass 3", "no feedback"]
+    expected = [pg.predictivity(X, responses).r for X in rows["lrm"] + rows["plain"]]
+    assert panel["lines"][0]["y"] == pytest.approx(expected, abs=1e-4)
+    assert np.argmax(expected) == 2
+    assert [claim["claim"] for claim in study["claims"][-2:]] == [
+        f"Pass 3 predicts the responses better than {name}" for name in ("pass 1", "no feedback")
+    ]
+
+
 def test_bad_requests_are_explained(images, out):
     with_feedback, without = out / "networks/small-lrm3", out / "networks/small"
     for arguments, message in [
@@ -93,6 +130,7 @@ def test_bad_requests_are_explained(images, out):
         ({"checkpoint": without}, "has no feedback"),
         ({"checkpoint": with_feedback, "baseline": with_feedback}, "which has feedback"),
         ({"checkpoint": out / "absent.pth"}, "no checkpoint"),
+        ({"stimuli": images}, "give both responses"),
         ({"classes": 2}, "3 classes"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -75,6 +75,19 @@ def test_verdicts_on_planted_changes(spreads):
     assert depth.flat_claim("", shrinks, shrinks).holds == "no"
 
 
+@pytest.mark.parametrize(
+    ("gaps", "holds"),
+    [
+        ([2, -3, 1], "yes"),
+        ([30, -31, 29], "no"),
+        ([1, 15, 9], "unclear"),
+        ([np.nan] * 3, "unclear"),
+    ],
+)
+def test_tracking_needs_a_gap_that_is_clearly_under_a_tenth(gaps, holds):
+    assert depth.tracks("", 100.0 + np.array(gaps), np.full(3, 100.0)).holds == holds
+
+
 @pytest.mark.parametrize("measure", ["capacity", "radius", "dimension"])
 def test_the_error_over_classes_is_the_jackknife_one(spreads, measure):
     def pooled(one, without=None):
@@ -98,6 +111,8 @@ def test_vision(tmp_path):
     direct = nets.analyze(model, tmp_path / "images", "3", transform=to_tensor, **QUIET)[0]
     last = [row for row in result["measurements"] if row["weights"] == "trained"][-1]
     assert last["radius"] == pytest.approx(direct.mean_field.radius, rel=1e-4)
+    ball = pg.load(out).charts[1].panels[0].lines[0]
+    assert ball.y[-1] == pytest.approx(pg.ball_capacity(0, last["radius"], last["dimension"]))
     radius = pg.load(out).charts[-1].panels[1]
     assert radius.ticks == ["Normalisation (1)", "Nonlinearity (1)", "Pooling (1)"]
     # An untrained normalisation only rescales, and pooling averages the noise away.

@@ -38,6 +38,40 @@ def test_a_response_is_found_after_onset_in_the_tuned_area(recording, cli):
     assert min(line["y"][2:]) > 2 * max(line["y"][:2])
 
 
+def test_two_areas_are_compared_at_the_same_number_of_units(tmp_path, cli):
+    random, labels = np.random.default_rng(0), np.tile(np.arange(6), 12)
+    areas = {
+        name: random.normal(size=(6, units))[labels] + spread * random.normal(size=(72, units))
+        for name, units, spread in [("early", 60, 2), ("late", 150, 0.5)]
+    }
+    np.savez(path := tmp_path / "areas.npz", labels=labels, **areas)
+    flags = "--data early --data late --between early late --json"
+    study = json.loads(cli("study", "neural", path, *flags.split()).stdout)
+    assert [row["features"] for row in study["measurements"]] == [60, 60]
+    verdicts = {claim["claim"]: claim["holds"] for claim in study["claims"]}
+    assert verdicts["From early to late, capacity rises"] == "yes"
+    assert verdicts["From early to late, radius falls"] == "yes"
+    backwards = pg.studies.neural(path, data=["early", "late"], between=("late", "early"))
+    assert [claim.holds for claim in backwards.claims[-4:-2]] == ["no", "no"]
+    with pytest.raises(ValueError, match="must name two of: early; late"):
+        pg.studies.neural(path, data=["early", "late"], between=("early", "V4"))
+
+
+def test_round_clouds_have_the_capacity_of_a_ball_and_two_centres_do_not(tmp_path):
+    """Centring makes two classes opposite, which joint capacity sees and the formula does not."""
+    found = {}
+    for classes in 2, 30:
+        random, labels = np.random.default_rng(0), np.tile(np.arange(classes), 10)
+        X = random.normal(size=(classes, 300))[labels] + 0.5 * random.normal(
+            size=(len(labels), 300)
+        )
+        np.savez(tmp_path / "balls.npz", X=X, labels=labels)
+        found[classes] = pg.studies.neural(tmp_path / "balls.npz", progress=False)
+    [row], claim = found[30].measurements, found[30].claims[1]
+    assert claim.here.startswith(f"{pg.ball_capacity(0, row['radius'], row['dimension']):.3g} ")
+    assert (claim.holds, found[2].claims[1].holds) == ("yes", "no")
+
+
 @pytest.fixture(scope="module")
 def spikes(tmp_path_factory):
     """A file whose units are tuned from the cue on, and its counts in bins of 0.5 s."""
