@@ -1,6 +1,7 @@
 """Prints both theories beside the simulation, on real recordings and activations."""
 
 import numpy as np
+from scipy.integrate import trapezoid
 
 import popgeom as pg
 from harness import DATA
@@ -13,11 +14,26 @@ SETS = {
     "CNN, last hidden layer, 30 classes": ("cifar100_feedback/layers.npz", "fc7", "labels"),
 }
 
+
+def mean_of_trials(trials):
+    """The capacity that the trials' mean threshold gives, in place of their median."""
+    curve = trials.curve
+    mean = curve.dimensions[0] + trapezoid(1 - curve.separable_fraction, curve.dimensions)
+    return trials.capacity * trials.critical_dimension / mean
+
+
+def beside(trials, capacity):
+    return f"{capacity:.4f} ({capacity / trials.capacity - 1:+.1%})"
+
+
 if __name__ == "__main__":
     for name, (path, key, label) in SETS.items():
         with np.load(DATA / path) as file:
             data = file[key], file[label]
-        trials = pg.simulated_capacity(*data)
-        theories = [pg.capacity(*data), pg.mean_field(*data), pg.mean_field(*data, rank=0)]
-        cells = [f"{t.capacity:.3f} ({t.capacity / trials.capacity - 1:+.0%})" for t in theories]
-        print("|", " | ".join([name, trials.brief(), *cells]), "|", flush=True)
+        # The theories get more draws than by default, so that a gap is not their own noise.
+        trials = pg.simulated_capacity(*data, precision=0.005)
+        joint = pg.capacity(*data, precision=0.002)
+        theories = [pg.mean_field(*data, draws=2000, rank=rank) for rank in ("auto", 0)]
+        values = [joint.capacity, mean_of_trials(trials), *(one.capacity for one in theories)]
+        cells = [trials.brief(), *(beside(trials, value) for value in values)]
+        print("|", " | ".join([name, *cells, f"{joint.separable_fraction:.0%}"]), "|", flush=True)
