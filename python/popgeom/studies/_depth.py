@@ -18,6 +18,12 @@ from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies.result import Claim, holds, near_zero, rise_claim
 
 Pair = tuple[Representation, Representation]
+UNTANGLING = {
+    "capacity rises": (1, "capacity"),
+    "radius falls": (-1, "radius"),
+    "dimension falls": (-1, "dimension"),
+    "correlation falls": (-1, "center_correlation_abs"),
+}
 THEORIES = {"joint": "capacity", "mean-field": "mean_field_capacity"}
 FLAT = 0.2  # Of the change that it is compared with.
 ALIKE = 0.1
@@ -69,12 +75,8 @@ def claim(
     return Claim(text, "", here, verdict, shuffled)
 
 
-def geometry_claims(subject: str, found: Analysis, pair: Pair | None = None) -> list[Claim]:
-    """That radius, dimension and correlation fall."""
-    names = {"radius": "radius", "dimension": "dimension", "correlation": "center_correlation_abs"}
-    return [
-        claim(f"{subject} {name} falls", found, -1, field, pair) for name, field in names.items()
-    ]
+def untangling(subject: str, found: Analysis, pair: Pair | None = None) -> list[Claim]:
+    return [claim(f"{subject} {text}", found, *of, pair) for text, of in UNTANGLING.items()]
 
 
 def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:

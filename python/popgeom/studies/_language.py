@@ -78,8 +78,7 @@ def language(
             text = "Tree-depth capacity is the exception, and falls"
             claims.append(depth.claim(text, one, -1))
         else:
-            claims.append(depth.claim(f"{subject} capacity rises", one))
-            claims += depth.geometry_claims(subject, one)
+            claims += depth.untangling(subject, one)
     side_by_side = [
         depth.panel(analyses, measure, title)
         for measure in ("capacity", "mean_field_capacity")

@@ -22,11 +22,6 @@ from popgeom.studies.result import Claim, Study, holds, near_zero
 if TYPE_CHECKING:
     from popgeom.nets.extraction.models import Model
 
-_ONSET = {
-    "Capacity rises": (1, "capacity"),
-    "Radius falls": (-1, "radius"),
-    "Dimension falls": (-1, "dimension"),
-}
 _RULES = (
     "Capacity is joint capacity. Each verdict is the analysis's own, and ± is its standard error "
     "over trials. A capacity is a ball's if that of an ideal ball with the measured radius and "
@@ -73,7 +68,9 @@ def neural(
         units = min(one.features for one in _neural_areas.pair_in(response, between))
         response = _neural_areas.matched(recording, labels, summed, units, run)
     claims = [claim for one in response.representations for claim in _of_response(one, response)]
-    claims += _neural_areas.claims(response, between) if between is not None else []
+    if between is not None:
+        pair = _neural_areas.pair_in(response, between)
+        claims += _depth.untangling("From {} to {},".format(*between), response, pair)
     charts, rows, notes = [], _rows("response", response), list(response.notes)
     widths = dict.fromkeys(str(one.features) for one in response.representations)
     design = f"Responses of {listing(list(widths))} units. {response.design()}"
@@ -87,7 +84,8 @@ def neural(
         sides = pg.analyze(recording, labels, **job, **bins.either_side(count))
         for pair in zip(sides.representations[::2], sides.representations[1::2], strict=True):
             ending = " after onset" + f" in {pair[0].group}" * bool(pair[0].group)
-            claims += [_depth.claim(text + ending, sides, *of, pair) for text, of in _ONSET.items()]
+            for text, of in list(_depth.UNTANGLING.items())[:3]:
+                claims.append(_depth.claim(text.capitalize() + ending, sides, *of, pair))
         methods += f" The {count} bins before onset were contrasted with the {count} after it."
     if images is not None:
         from popgeom.studies import _neural_network as beside

@@ -17,7 +17,6 @@ from popgeom.measures.analysis.analyze import analysis_options, analyze_recordin
 from popgeom.measures.analysis.result import Analysis
 from popgeom.studies import _depth as depth
 from popgeom.studies._networks import Run
-from popgeom.studies.result import Claim
 
 
 def pair_in(found: Analysis, between: Sequence[str]) -> depth.Pair:
@@ -41,9 +40,3 @@ def matched(
         recordings = gather(recording, labels, reading, notes)
         options, also = analysis_options(seed=run.seed)
         return analyze_recordings(recordings, reading, options, also, notes, work, cut)
-
-
-def claims(found: Analysis, between: Sequence[str]) -> list[Claim]:
-    subject, pair = "From {} to {},".format(*between), pair_in(found, between)
-    rises = depth.claim(f"{subject} capacity rises", found, pair=pair)
-    return [rises, *depth.geometry_claims(subject, found, pair)]

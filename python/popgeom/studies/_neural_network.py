@@ -11,7 +11,7 @@ from popgeom._base.files import PathLike
 from popgeom._base.record import FloatArray
 from popgeom._base.wording import digits, signed
 from popgeom.measures.analysis.result import Analysis, Representation
-from popgeom.measures.capacity.estimates import MEASURES, Estimates
+from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth, _networks
 from popgeom.studies.result import Claim, rise_claim
@@ -36,8 +36,8 @@ class RecordingAndNetwork:
 
     def values(self, measure: str, shuffled: bool = False) -> FloatArray:
         """Draws × layers."""
-        layers = [[_chosen(one, shuffled) for one in draw.representations] for draw in self.draws]
-        return np.array([[one.value(measure) for one in draw] for draw in layers])
+        column = "shuffled_" * shuffled + measure
+        return np.array([[row[column] for row in draw.rows()] for draw in self.draws])
 
     def design(self, model: str) -> str:
         first = self.draws[0]
@@ -56,11 +56,9 @@ class RecordingAndNetwork:
 
     def claims(self) -> list[Claim]:
         claims, freedom = [], len(self.draws) - 1
-        for measure in ("capacity", "radius", "dimension", "center_correlation_abs"):
+        for change, (sign, measure) in _depth.UNTANGLING.items():
             ends = self.values(measure)[:, [0, -1]]
             moved = stats.mean(ends[:, 1] - ends[:, 0])
-            name = MEASURES[measure][0].split()[-1].lower()
-            change, sign = ("capacity rises", 1) if measure == "capacity" else (f"{name} falls", -1)
             text = f"The network's {change} with depth"
             here = _depth.moved_by(ends[:, 0].mean(), ends[:, 1].mean(), moved)
             shuffled = _depth.arrow(*self.values(measure, True).mean(axis=0)[[0, -1]])
@@ -69,7 +67,7 @@ class RecordingAndNetwork:
         for one in self.recording.representations:
             assert one.intervals is not None
             own = stats.Mean(value=one.capacity.capacity, se=one.intervals.classes.capacity.se)
-            level = _chosen(one, True).capacity.capacity
+            level = (one.shuffled or one).value("capacity")
             for index, sign, place in (0, 1, "above the first"), (-1, -1, "below the last"):
                 layer = stats.mean(values[:, index])
                 lead = stats.weighted_sum([1, -1], [own, layer])
@@ -110,7 +108,7 @@ class RecordingAndNetwork:
         return Line(
             name=self._name(one, "Recording"),
             x=x[[0, -1]],
-            y=np.full(2, _chosen(one, shuffled).value(measure)),
+            y=np.full(2, (one.shuffled if shuffled and one.shuffled else one).value(measure)),
             error=np.full(2, interval.se if interval else math.nan),
             look="shuffled" if shuffled else "smooth",
         )
@@ -118,10 +116,6 @@ class RecordingAndNetwork:
 
 def _against(recording: float, layer: float) -> str:
     return f"{digits(recording)} against {digits(layer)}"
-
-
-def _chosen(one: Representation, shuffled: bool) -> Estimates:
-    return one.shuffled if shuffled and one.shuffled else one
 
 
 def measure(

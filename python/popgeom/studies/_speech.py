@@ -106,9 +106,10 @@ def speech(
         if subject.lower().endswith("speaker"):
             claims.append(depth.claim(f"{subject} capacity falls", one, -1))
         else:
-            claims.append(depth.claim(f"{subject} capacity rises", one))
-            claims.append(depth.flat_claim(subject, random[subject], one))
-            claims += depth.geometry_claims(subject, one)
+            claims += [
+                *depth.untangling(subject, one),
+                depth.flat_claim(subject, random[subject], one),
+            ]
     joint, mean_field = (
         [
             depth.panel({"Trained": one, "Random weights": random[subject]}, measure, subject)

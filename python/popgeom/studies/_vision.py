@@ -83,7 +83,7 @@ def vision(
     claims = [
         depth.claim("Object capacity rises with depth", trained),
         depth.flat_claim("Object", random, trained),
-        *depth.geometry_claims("Object", trained),
+        *depth.untangling("Object", trained)[1:],
     ]
     both = {"Trained": trained, "Random weights": random}
     charts = [depth.geometry_chart("depth", "Object manifolds", both)]
@@ -146,7 +146,7 @@ def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -
     by_kind = {kind: pairs for kind, pairs in by_kind.items() if pairs}
     ticks = [f"{kind} ({len(pairs)})" for kind, pairs in by_kind.items()]
     panels = []
-    for measure in ("capacity", "radius", "dimension", "center_correlation_abs"):
+    for _, measure in depth.UNTANGLING.values():
         value = {
             one.name: np.nan if one.apart else one.value(measure) for one in found.representations
         }

@@ -70,7 +70,7 @@ def test_verdicts_on_planted_changes(spreads):
     assert depth.claim("", shrinks).holds == "yes"
     assert depth.claim("", shrinks, -1).holds == "no"
     assert depth.claim("", shrinks, -1, "radius").holds == "yes"
-    assert depth.geometry_claims("", shrinks)[0].holds == "yes"
+    assert depth.untangling("", shrinks)[1].holds == "yes"
     assert depth.flat_claim("", stays, shrinks).holds == "yes"
     assert depth.flat_claim("", shrinks, shrinks).holds == "no"
 
