@@ -1,5 +1,6 @@
 // population.hpp, inner_products.hpp and classes.hpp.
 #include "bindings.hpp"
+#include "capacity/effort.hpp"
 #include "popgeom/classes.hpp"
 
 namespace popgeom::bindings {
@@ -61,10 +62,11 @@ void bind_population(nb::module_& module) {
            [](const Population& population, const VectorArg<Index>& columns) {
              return population.select_features(span_of(columns));
            })
+      .def("reading_share", &reading_share)
       .def("condensed", &Population::condensed, ReleaseGil())
       .def("inner_products", &Population::inner_products, ReleaseGil());
 
-  nb::class_<InnerProductsBuilder>(module, "InnerProductsBuilder")
+  Class<InnerProductsBuilder>(module, "InnerProductsBuilder")
       .def(nb::init<Index>())
       .def("add", &InnerProductsBuilder::add, ReleaseGil())
       .def(
@@ -74,7 +76,7 @@ void bind_population(nb::module_& module) {
           },
           ReleaseGil());
 
-  nb::class_<Classes>(module, "Classes")
+  Class<Classes>(module, "Classes")
       .def("__init__",
            [](Classes* classes, const VectorArg<Index>& labels) {
              new (classes) Classes(span_of(labels));

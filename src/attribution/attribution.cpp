@@ -4,12 +4,13 @@
 #include <map>
 
 #include "attribution/unit_effects.hpp"
+#include "capacity/effort.hpp"
 #include "capacity/joint.hpp"
 #include "core/memory.hpp"
 #include "inference/influence.hpp"
 #include "inference/joint_run.hpp"
 #include "inference/settled.hpp"
-#include "linalg/products.hpp"
+#include "linalg/converted.hpp"
 
 namespace popgeom {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr Index kLeastAppearances = 4;
 constexpr double kBytesOfUnit = 512;
 constexpr Index kLargeRank = 200;
+constexpr Index kDrawsScoredAtOnce = 128;
 constexpr double kLossesAtUnitPrecision = 4;
 
 // Draws by points: what F would lose if each were left out of the data. A class that is drawn whole
@@ -54,7 +56,7 @@ Matrix<double> class_parts(const Solved& solved, const Job& job) {
   const JointDraws& draws = solved.draws;
   const Matrix<double> pulls = signed_weights(draws);
   Matrix<double> heights(pulls.rows(), pulls.cols());
-  multiply(job, draws.targets, transposed(solved.cone.directions()), heights);
+  solved.cone.products().heights(job, draws.targets, heights);
   Matrix<double> parts(pulls.rows(), solved.frame.classes, 0.0);
   const bool counting = 2 * draws.projections.solved_exactly >= pulls.rows();
   for (Index d = 0; d < pulls.rows(); ++d) {
@@ -89,7 +91,6 @@ void add(const Solved& solved, const Measured& data, Effects& effects, const Job
     class_of[solved.frame.class_of[i]] = classes.of(solved.rows[i]);
   }
   effects.classes.add(class_parts(solved, job), pooled, [&](Index c) { return class_of[c]; });
-  if (effects.units) effects.units->add(solved, job);
 }
 
 // In a large frame a draw's losses cost as much as solving it, so only the first draws get them.
@@ -101,12 +102,27 @@ Index draws_with_losses(const Frame& frame, double precision) {
 
 CapacityResult watch_whole(const Measured& data, const AttributionOptions& options,
                            Effects& effects, const Job& job) {
-  Frame frame = make_frame(data.read.population, data.read.classes, job.part(0));
+  const auto held = frame_for(data.read.population, data.read.classes, data.frame, job.part(0));
+  Frame& frame = *held;
+  // The units' scores read all the features again, so they wait for many draws.
+  JointDraws waiting;
+  const auto score_waiting = [&] {
+    if (waiting.targets.rows() > 0)
+      effects.units->add({frame, *frame.cone, waiting, frame.rows}, job);
+    waiting = {};
+  };
   const auto see = [&](const Cone& cone, JointDraws& draws) {
     add({frame, cone, draws, frame.rows}, data, effects, job);
+    if (!effects.units) return;
+    waiting.targets = stacked(waiting.targets, draws.targets);
+    waiting.signs = stacked(waiting.signs, draws.signs);
+    waiting.projections.weights = stacked(waiting.projections.weights, draws.projections.weights);
+    if (waiting.targets.rows() >= kDrawsScoredAtOnce) score_waiting();
   };
-  return capacity_of(frame, {options.seed, options.precision}, job,
-                     {see, draws_with_losses(frame, options.precision)});
+  CapacityResult result = capacity_of(frame, {options.seed, options.precision}, job,
+                                      {see, draws_with_losses(frame, options.precision)});
+  score_waiting();
+  return result;
 }
 
 CapacityResult watch_subsets(const Measured& data, const AttributionOptions& options,
@@ -121,7 +137,9 @@ CapacityResult watch_subsets(const Measured& data, const AttributionOptions& opt
                  const JointDraws& draws) {
     std::vector<Index> rows = frame.rows;
     for (Index& row : rows) row = subset.rows[row];
-    add({frame, cone, draws, rows, batch}, data, batches[batch], job);
+    const Solved solved{frame, cone, draws, rows, batch};
+    add(solved, data, batches[batch], job);
+    if (auto& units = batches[batch].units) units->add(solved, job);
   };
   CapacityResult result = run_joint(data.read.population, classes, task, job).result;
   for (const Effects& batch : batches) {
@@ -226,7 +244,10 @@ Attribution attribution(const Population& population, const Classes& classes,
     require(std::ranges::min(groups) >= 0 && std::ranges::max(groups) < population.features(),
             "groups of units must be numbered from 0");
   }
-  const double reading = reading_share(population);
+  // Settling the size reads the data, and factorises them if they are whole.
+  const bool likely_whole = 2 * population.rows() <= 3 * population.features();
+  const double reading =
+      likely_whole ? std::sqrt(framing_share(population, options.precision)) : 0.1;
   const Measured data =
       settled({"", population, classes, options.blocks}, options, job.part(reading));
   const std::vector<std::uint64_t> bits = bits_by_cluster(data, options.seed);

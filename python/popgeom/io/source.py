@@ -61,7 +61,7 @@ class Source:
         self._frame = source if _is_frame(source) else None
         self.variables = variables or {}
         words = label_words([labels, *other_labels, *self.variables.values()], layout)
-        self.container, key = _open(source, Request(layout, words))
+        self.container, key = open_any(source, Request(layout, words))
         container = self.container
         self._members = {
             name: Source(
@@ -273,9 +273,13 @@ class Source:
 
     def _mask(self, condition: Condition, counts: Sequence[int], group: str) -> Vector:
         values = as_vector(self._vector(condition.key, counts, group))
-        if (other := self._compared_key(condition, group)) is None:
-            return condition.holds(values)
-        return condition.holds_between(values, as_vector(self._vector(other, counts, group)))
+        others = self._vector(self._compared_key(condition, group), counts, group)
+        try:
+            if others is None:
+                return condition.holds(values)
+            return condition.holds_between(values, as_vector(others))
+        except ValueError as error:
+            raise ValueError(f"{self.container.name}: {error}") from None
 
     def _compared_key(self, condition: Condition, group: str) -> str | None:
         """The key on the right of a>b or choice=target. In side=left, left is one of the values."""
@@ -298,7 +302,8 @@ def _as_column_name(labels: Any, source: Any) -> Any:
     return name if has_column and source[name].equals(labels) else labels
 
 
-def _open(source: Any, request: Request) -> tuple[Container, str | None]:
+def open_any(source: Any, request: Request) -> tuple[Container, str | None]:
+    """A file or what is in memory, and the key of FILE:KEY."""
     if is_path(source):
         return open_source(source, request)
     return cut_if_asked(_in_memory(source, request), None, request), None

@@ -76,7 +76,7 @@ def attribution(
         if sample_names is not None:
             names["sample_names"] = _chosen(sample_names, rows, one.rows, "sample_names", "samples")
         options.set_blocks(one.blocks)
-        with suggesting_drop_nan([one]):
+        with suggesting_drop_nan([one.session]):
             found = _core.attribution(one.population(work), one.labels.classes, options, work)
     return _named(found, one, **names)
 
@@ -88,9 +88,9 @@ def _chosen(values: Any, length: int, kept: Any, name: str, things: str) -> list
 
 
 def _named(found: _core.Attribution, one: Arranged, **names: Any) -> Attribution:
-    columns = one.units
-    if one.unit_names is not None and len(one.unit_names) == one.values.shape[1]:
-        columns = one.unit_names[one.units]
+    given, columns = one.session.feature_names, one.units
+    if given is not None and len(given) == one.values.shape[1]:
+        columns = given[one.units]
     own = {
         "unit_names": columns[: len(found.units)].tolist(),
         "sample_names": one.rows.tolist(),
@@ -100,9 +100,8 @@ def _named(found: _core.Attribution, one: Arranged, **names: Any) -> Attribution
 
 
 def _beside_analysis(one: Analysed) -> Attribution:
-    precision = one.estimators["precision"]
-    options = fill(_core.AttributionOptions(), precision=precision, **one.size_options)
-    return _named(one.run(_core.attribution, options, one.population), one.arranged)
+    found = one.run(_core.attribution, _core.AttributionOptions, *PRECISION, *SIZE, whole=True)
+    return _named(found, one.arranged)
 
 
 ALSO = Further(Attribution, _beside_analysis)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -26,9 +26,6 @@ from popgeom.report import style
 from popgeom.report.chart import heat_map
 from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Sides = tuple[Sequence[Label], Sequence[Label]]
 
@@ -184,7 +181,7 @@ def _plot(result: Dichotomies, name: str) -> Plot:
     return heat_map(name, caption, table, result.labels, "Capacity of the pair")
 
 
-def _draw_ranked(figure: Figure, rows: list[dict[str, Any]]) -> None:
+def _draw_ranked(figure: style.Figure, rows: list[dict[str, Any]]) -> None:
     names = [
         row["positive"] + ("" if row["negative"] == "the rest" else f" | {row['negative']}")
         for row in rows
@@ -197,11 +194,11 @@ def _draw_ranked(figure: Figure, rows: list[dict[str, Any]]) -> None:
 
 def _at_size(family: str, one: Analysed) -> Any:
     """All classes take part, each with as many samples as in a draw of the analysis."""
-    rows = np.array(one.labels.classes.sample_rows(one.samples_per_class, one.seed))
-    classes, sides = _core.Classes(one.labels.codes[rows]), class_numbers(family, one.labels)
-    options = fill(_core.DichotomyOptions(), seed=one.seed, kappa=one.estimators["kappa"])
+    labels, options = one.arranged.labels, one.options(_core.DichotomyOptions, *MARGIN)
+    rows = np.array(labels.classes.sample_rows(one.found.samples_per_class, options.seed))
+    classes, sides = _core.Classes(labels.codes[rows]), class_numbers(family, labels)
     return _core.dichotomy_capacity(one.condensed.subset(rows), classes, sides, options, one.work)
 
 
 ONE_VERSUS_REST = Further(Dichotomies, partial(_at_size, "one_versus_rest"))
-PAIRWISE = Further(Dichotomies, partial(_at_size, "pairwise"))
+PAIRWISE = Further(Dichotomies, partial(_at_size, "pairwise"), effort=5)

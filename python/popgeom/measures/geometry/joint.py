@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import field
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,13 +18,11 @@ from popgeom.io.inputs import labelled
 from popgeom.measures.calls import Analysed, Further, Track
 from popgeom.measures.capacity.errors import MONTE_CARLO
 from popgeom.measures.geometry.dichotomies import Sides, class_numbers
+from popgeom.measures.options import SIZE
 from popgeom.report import style
 from popgeom.report.chart import heat_map
 from popgeom.report.document import Block, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _DEFAULTS = _core.JointGeometryOptions()
 _COSINE = "Mean absolute cosine"
@@ -182,7 +180,7 @@ class JointGeometry(Result):
         return [*blocks, Table("alignments", caption, rows, closest[:10], printed=False)]
 
 
-def _draw_joint_geometry(figure: Figure, result: JointGeometry) -> None:
+def _draw_joint_geometry(figure: style.Figure, result: JointGeometry) -> None:
     shape, alignment = style.panels(figure, 1, 2, 1.6)
     style.letter([shape, alignment], ["Joint geometry", "Alignment"])
     names = ["radius", "dimension", "utility"]
@@ -197,9 +195,9 @@ def _draw_joint_geometry(figure: Figure, result: JointGeometry) -> None:
 
 
 def _at_size(one: Analysed) -> Any:
-    found = one.run(_core.joint_geometry, fill(_core.JointGeometryOptions(), **one.size_options))
-    if one.estimators["kappa"] == 0:
-        _core.adopt_capacity(found, *one.joint)
+    found = one.run(_core.joint_geometry, _core.JointGeometryOptions, *SIZE)
+    if one.analysis.kappa == 0:
+        _core.adopt_capacity(found, one.found.capacity.capacity, one.found.capacity.capacity_mc_se)
     return found
 
 

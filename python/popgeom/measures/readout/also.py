@@ -46,9 +46,9 @@ class DecodingInAnalysis(Result):
 
 def _run(one: Analysed, shattering: bool) -> dict[str, Any]:
     options = fill(_core.DecodingOptions(), shuffles=0, shattering=shattering)
-    options.set_rows([], [], list(map(str, one.labels.names)))
+    options.set_rows([], [], list(map(str, one.arranged.labels.names)))
     try:
-        return {"decoding": one.run(_core.decode, options), "options": options}
+        return {"decoding": one.run(_core.decode, lambda: options), "options": options}
     except ValueError as error:
         return {"refusal": str(error), "options": options}
 
@@ -67,10 +67,12 @@ DECODING = Further(
     partial(_run, shattering=False),
     [Track("Accuracy", "Share right", _accuracy)],
     "The accuracy of a linear readout on held-out samples, ± 1 standard error.",
+    effort=5,
 )
 SHATTERING = Further(
     DecodingInAnalysis,
     partial(_run, shattering=True),
     [Track("Shattering", "Share right", _accuracy)],
     "The mean accuracy over ways to split the classes into halves. Chance is 0.5.",
+    effort=10,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,12 @@ from popgeom._base.job import Progress, fill
 from popgeom._base.options import documented
 from popgeom._base.record import Record
 from popgeom._base.wording import digits, listing, share
-from popgeom.measures.calls import Analysed, Further, Track, measured
+from popgeom.measures.calls import Further, Track, measured
 from popgeom.measures.capacity.estimates import MAIN, MEASURES
 from popgeom.measures.options import BLOCKS, ESTIMATORS
 from popgeom.report import style
 from popgeom.report.document import Block, Cell, Document, Plot, Table
 from popgeom.report.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SOURCES = ("classes", "samples", "neurons")
 _DEFAULTS = _core.IntervalOptions()
@@ -136,7 +133,7 @@ class Intervals(Result):
         return self.page("Sampling error", finding, blocks, methods)
 
 
-def _draw(figure: Figure, result: Intervals) -> None:
+def _draw(figure: style.Figure, result: Intervals) -> None:
     axes = style.panels(figure, 1, 4, 1.5, sharey=True)
     style.letter(axes, ["Joint capacity", "Mean-field", "Radius", "Dimension"])
     sources = result.sources()
@@ -153,18 +150,14 @@ def _draw(figure: Figure, result: Intervals) -> None:
             ax.set_xticks([])
 
 
-def _at_size(one: Analysed) -> Any:
-    options = fill(_core.IntervalOptions(), **one.size_options, **one.estimators)
-    return one.run(_core.intervals, options, one.population)
-
-
 def _over(source: str, result: Intervals) -> tuple[float, float]:
     return result.sources()[source].capacity.value, result.sources()[source].capacity.se
 
 
 ALSO = Further(
     Intervals,
-    _at_size,
+    lambda one: one.run(_core.intervals, _core.IntervalOptions, *ESTIMATORS, whole=True),
     [Track(f"Over {source}", "Joint capacity", partial(_over, source)) for source in SOURCES],
     "Joint capacity, ±1 standard error of each kind.",
+    effort=5,
 )
