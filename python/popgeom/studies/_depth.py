@@ -5,15 +5,26 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+import popgeom as pg
 from popgeom import stats
-from popgeom._base.wording import digits, signed
+from popgeom._base.record import FloatArray
+from popgeom._base.text import with_error
+from popgeom._base.wording import counted, digits, signed
 from popgeom.measures.analysis.result import Analysis, Representation
 from popgeom.measures.capacity import estimates
 from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.estimates import MEASURES, Estimates
 from popgeom.report.chart import Chart, Line, Panel
-from popgeom.studies.result import Claim, holds, rise_claim
+from popgeom.studies.result import Claim, holds, near_zero, rise_claim
 
+Pair = tuple[Representation, Representation]
+UNTANGLING = {
+    "capacity rises": (1, "capacity"),
+    "radius falls": (-1, "radius"),
+    "dimension falls": (-1, "dimension"),
+    "correlation falls": (-1, "center_correlation_abs"),
+}
+THEORIES = {"joint": "capacity", "mean-field": "mean_field_capacity"}
 FLAT = 0.2  # Of the change that it is compared with.
 ALIKE = 0.1
 # Of an error that comes from an analysis's twelve resamples, or from more.
@@ -27,7 +38,7 @@ RULES = (
 ERRORS = f"Bands: {SAMPLING.bars}. Dashed: shuffled labels."
 
 
-def ends(found: Analysis) -> tuple[Representation, Representation]:
+def ends(found: Analysis) -> Pair:
     """The first and the last layer that can be compared."""
     return found[found.baseline], [one for one in found.representations if not one.apart][-1]
 
@@ -40,28 +51,32 @@ def moved_by(before: float, after: float, change: stats.Mean) -> str:
     return f"{arrow(before, after)} ({signed(change.value, change.se)})"
 
 
-def change(found: Analysis, measure: str) -> tuple[stats.Mean, str, str, str]:
-    """From end to end: the change, its verdict, its text, and that of the shuffled control."""
-    first, last = ends(found)
+def change(
+    found: Analysis, measure: str, pair: Pair | None = None, claimed: int = 1
+) -> tuple[stats.Mean, str, str, str]:
+    """The change over `pair`, whether it has the `claimed` sign, its text and the control's."""
+    first, last = pair or ends(found)
     values = first.value(measure), last.value(measure)
     control = [one.shuffled.value(measure) for one in (first, last) if one.shuffled]
     shuffled = arrow(*control) if len(control) == 2 else ""
-    if (one := found.finding(last.name, first.name, measure)) is None:
-        return stats.Mean(value=math.nan, se=math.nan), "unclear", arrow(*values), shuffled
-    moved = stats.Mean(value=one.difference, se=one.se)
-    return moved, one.verdict, moved_by(*values, moved), shuffled
+    # Areas have no order, so their finding may run either way.
+    for sign, subject, versus in (1, last, first), (-1, first, last):
+        if one := found.finding(subject.name, versus.name, measure):
+            moved = stats.Mean(value=sign * one.difference, se=one.se)
+            return moved, holds(one.verdict, sign * claimed), moved_by(*values, moved), shuffled
+    return stats.Mean(value=math.nan, se=math.nan), "unclear", arrow(*values), shuffled
 
 
-def claim(text: str, found: Analysis, sign: int = 1, measure: str = "capacity") -> Claim:
+def claim(
+    text: str, found: Analysis, sign: int = 1, measure: str = "capacity", pair: Pair | None = None
+) -> Claim:
     """That a measure rises with depth, or with `sign` −1 that it falls."""
-    _, verdict, here, shuffled = change(found, measure)
-    return Claim(text, "", here, holds(verdict, sign), shuffled)
+    _, verdict, here, shuffled = change(found, measure, pair, sign)
+    return Claim(text, "", here, verdict, shuffled)
 
 
-def geometry_claims(subject: str, found: Analysis) -> list[Claim]:
-    """That radius, dimension and correlation fall."""
-    names = {"radius": "radius", "dimension": "dimension", "correlation": "center_correlation_abs"}
-    return [claim(f"{subject} {name} falls", found, -1, field) for name, field in names.items()]
+def untangling(subject: str, found: Analysis, pair: Pair | None = None) -> list[Claim]:
+    return [claim(f"{subject} {text}", found, *of, pair) for text, of in UNTANGLING.items()]
 
 
 def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
@@ -69,7 +84,22 @@ def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
     weights = [math.copysign(FLAT, learned.value), -math.copysign(1, moved.value)]
     margin = stats.weighted_sum(weights, [learned, moved])
     text = f"{subject} capacity stays flat with random weights"
+    here += f", on {size(random)}" * (size(random) != size(trained))
     return rise_claim(text, here, margin, FREEDOM, shuffled)
+
+
+def tracks(text: str, values: FloatArray, reference: FloatArray) -> Claim:
+    """That two measures of the same layers differ by under a tenth, on average."""
+    gaps = np.abs(values / reference - 1)
+    gap, layers = stats.mean(gaps), int(np.isfinite(gaps).sum())
+    here = f"mean gap {with_error(100 * gap.value, 100 * gap.se)}% over {counted(layers, 'layer')}"
+    return Claim(text, "", here if layers else "inseparable", near_zero(gap, ALIKE, layers - 1))
+
+
+def ball_capacity(one: Estimates) -> float:
+    """The capacity of ideal balls that have the measured radius and dimension."""
+    shape = one.value("radius"), one.value("dimension")
+    return pg.ball_capacity(0, *shape) if np.isfinite(shape).all() else math.nan
 
 
 def line(name: str, layers: Sequence[Estimates | None], measure: str, look: str = "marked") -> Line:

@@ -1,34 +1,38 @@
 """Manifolds in a recording: over time, by area, and beside the layers of a network."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import popgeom as pg
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
-from popgeom._base.options import documented
-from popgeom._base.wording import p_value
+from popgeom._base.options import documented, taken
+from popgeom._base.wording import digits, listing, p_value, signed
 from popgeom.measures.analysis.page import overview_panels
 from popgeom.measures.analysis.result import Analysis, Representation
+from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.report.chart import Chart
 from popgeom.report.result import Result
-from popgeom.studies import _depth
+from popgeom.stats import Mean
+from popgeom.studies import _depth, _neural_areas
+from popgeom.studies._networks import Run
 from popgeom.studies._neural_bins import Bins
-from popgeom.studies.options import NEURAL, WORK
-from popgeom.studies.result import Claim, Study, holds
+from popgeom.studies.options import NEURAL, SETTINGS
+from popgeom.studies.result import Claim, Study, holds, near_zero
 
 if TYPE_CHECKING:
     from popgeom.nets.extraction.models import Model
-    from popgeom.nets.extraction.selection import Layers
 
 _RULES = (
     "Capacity is joint capacity. Each verdict is the analysis's own, and ± is its standard error "
-    "over trials."
+    "over trials. A capacity is a ball's if that of an ideal ball with the measured radius and "
+    "dimension is within a tenth of it, by the capacity's own error."
 )
 
 
 @documented(
     NEURAL,
-    glossary=WORK,
+    SETTINGS,
+    defaults=Run,
     layout="How to read the recording: any field of `pg.io.Layout`, such as `time_axis`.",
 )
 def neural(
@@ -36,18 +40,10 @@ def neural(
     labels: str | None = None,
     *,
     onset: float = 0,
+    between: Sequence[str] | None = None,
     images: PathLike | None = None,
     model: "Model" = "microsoft/resnet-50",
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
-    layers: "Layers" = None,
     image_sets: int = 5,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
     **layout: Any,
 ) -> Study:
     """Follow the classes of a recording over time and by area, and set them beside a network.
@@ -63,41 +59,46 @@ def neural(
     """
     if images is not None and image_sets < 2:
         raise ValueError("image_sets must be at least 2, to give an error")
-    run: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
-    bins = Bins.around(onset, recording, labels, layout, seed, threads)
+    run = Run(model, **taken(layout, SETTINGS))
+    job: dict[str, Any] = {"seed": run.seed, "threads": run.threads, "progress": run.progress}
+    bins = Bins.around(onset, recording, labels, layout, run.seed, run.threads)
     summed = bins.response()
-    response = pg.analyze(recording, labels, **run, **summed)
-    claims = [_structure(one, response) for one in response.representations]
+    response = pg.analyze(recording, labels, **job, **summed)
+    if between is not None:
+        units = min(one.features for one in _neural_areas.pair_in(response, between))
+        response = _neural_areas.matched(recording, labels, summed, units, run)
+    claims = [claim for one in response.representations for claim in _of_response(one, response)]
+    if between is not None:
+        pair = _neural_areas.pair_in(response, between)
+        claims += _depth.untangling("From {} to {},".format(*between), response, pair)
     charts, rows, notes = [], _rows("response", response), list(response.notes)
-    design = f"Responses of {response[0].features} units. {response.design()}"
+    widths = dict.fromkeys(str(one.features) for one in response.representations)
+    design = f"Responses of {listing(list(widths))} units. {response.design()}"
     rules, methods = _RULES, "Joint and mean-field capacity were measured on the summed response."
 
     if len(bins.times) > 1:
-        course = pg.analyze(recording, labels, **run, **layout)
+        course = pg.analyze(recording, labels, **job, **layout)
         charts.append(_chart("time", "Over time.", course))
         rows += _rows("time course", course)
     if count := min(len(bins.before), len(bins.after)):
-        sides = bins.either_side(count)
-        items = pg.io.read_all(recording, labels, seed=seed, threads=threads, **sides)[0]
-        for quiet, driven in zip(items[::2], items[1::2], strict=True):
-            claims += _onset_claims(quiet, driven, run)
+        sides = pg.analyze(recording, labels, **job, **bins.either_side(count))
+        for pair in zip(sides.representations[::2], sides.representations[1::2], strict=True):
+            ending = " after onset" + f" in {pair[0].group}" * bool(pair[0].group)
+            for text, of in list(_depth.UNTANGLING.items())[:3]:
+                claims.append(_depth.claim(text.capitalize() + ending, sides, *of, pair))
         methods += f" The {count} bins before onset were contrasted with the {count} after it."
     if images is not None:
         from popgeom.studies import _neural_network as beside
 
-        network = {"checkpoint": checkpoint, "transform": transform, "device": device}
-        network["bfloat16"] = bfloat16
         source = {"files": recording, "labels": labels, "analysis": summed}
-        found = beside.measure(
-            source, response, images, model, layers, image_sets, work, network, **run
-        )
+        found = beside.measure(run, source, response, images, image_sets)
         claims += found.claims()
         charts.append(found.chart())
         rows += _rows("beside the network", found.sweep)
-        design, rules = f"{design} {found.design(model)}", f"{rules} {beside.RULES}"
+        design, rules = f"{design} {found.design(run.name)}", f"{rules} {beside.RULES}"
         notes += [beside.OTHER_STIMULI, *found.notes()]
     if len(response.representations) > 1 or not charts:
-        charts.append(_chart("response", "The response, at equal numbers of units.", response))
+        charts.append(_chart("response", "The summed response.", response))
     return Study(
         title="Manifolds in a neural population",
         design=design,
@@ -107,7 +108,7 @@ def neural(
         methods=methods,
         measurements=rows,
         notes=list(dict.fromkeys(notes)),
-        options={"onset": onset, "seed": seed},
+        options={"onset": onset, "seed": run.seed},
     )
 
 
@@ -115,22 +116,20 @@ def _rows(part: str, found: Result) -> list[dict[str, Any]]:
     return [{"part": part} | row for row in found.rows()]
 
 
-def _structure(one: Representation, response: Analysis) -> Claim:
+def _of_response(one: Representation, response: Analysis) -> list[Claim]:
     where = f" in {one.group or one.name}" * (len(response.representations) > 1)
     found, level = response.finding(one.name), one.shuffled.capacity.brief() if one.shuffled else ""
     here = one.capacity.brief() + (f"; {p_value(found.p_corrected)}" if found else "")
     text = f"Classes are more separable than shuffled ones{where}"
-    return Claim(text, "", here, holds(found.verdict if found else "unclear"), level)
-
-
-def _onset_claims(before: pg.io.Item, after: pg.io.Item, run: dict[str, Any]) -> list[Claim]:
-    found = pg.analyze({"before": before.X, "after": after.X}, after.labels, **run)
-    where = f" in {after.group}" * bool(after.group)
-    return [
-        _depth.claim(f"Capacity rises after onset{where}", found),
-        _depth.claim(f"Radius falls after onset{where}", found, -1, "radius"),
-        _depth.claim(f"Dimension falls after onset{where}", found, -1, "dimension"),
-    ]
+    claims = [Claim(text, "", here, holds(found.verdict if found else "unclear"), level)]
+    ball = _depth.ball_capacity(one)
+    for theory, measure in _depth.THEORIES.items():
+        value, error = one.value(measure), one.error(measure, SAMPLING)
+        gap = Mean(value=ball / value - 1, se=error / value)
+        text = f"{theory.capitalize()} capacity is a ball's{where}"
+        here = f"{digits(ball)} against {digits(value)} ({signed(100 * gap.value, 100 * gap.se)}%)"
+        claims.append(Claim(text, "", here, near_zero(gap, _depth.ALIKE, _depth.FREEDOM)))
+    return claims
 
 
 def _chart(name: str, opening: str, found: Analysis) -> Chart:

@@ -1,14 +1,12 @@
 """Object manifolds through the depth of a vision network (Cohen, Chung, Lee and Sompolinsky)."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from popgeom import nets, stats
 from popgeom._base.files import PathLike
-from popgeom._base.job import Progress
 from popgeom._base.label_sets import choose_set
 from popgeom._base.options import documented
 from popgeom.measures.analysis.result import Analysis
@@ -16,9 +14,9 @@ from popgeom.measures.capacity.estimates import MEASURES
 from popgeom.nets.extraction.models import Model
 from popgeom.report.chart import Chart, Line, Panel
 from popgeom.studies import _depth as depth
-from popgeom.studies import _networks as shared
-from popgeom.studies.options import VISION, WORK
-from popgeom.studies.result import Claim, Study, verdict
+from popgeom.studies._networks import Run, with_weights
+from popgeom.studies.options import SETTINGS, VISION
+from popgeom.studies.result import Claim, Study
 
 DETAIL_CLASSES, DETAIL_PER_CLASS = 20, 10
 _KINDS = {
@@ -30,13 +28,11 @@ _KINDS = {
 }
 _METHODS = (
     "Following Cohen et al., 2020, each class's images were a manifold in the input and in each "
-    "block of the network, trained and with random weights. Joint capacity and the mean-field "
-    "radius, dimension and capacity (Chung et al., 2018) were measured with true and with permuted "
-    "labels."
+    "block of the network, trained and with random weights."
 )
 
 
-@documented(VISION, glossary=WORK)
+@documented(VISION, SETTINGS, defaults=Run)
 def vision(
     data: PathLike,
     model: Model = "microsoft/resnet-50",
@@ -45,17 +41,9 @@ def vision(
     labels: str | None = None,
     classes: int = 50,
     per_class: int = 40,
-    layers: Sequence[str] | None = None,
     project: int | None = 5000,
     detail: bool = True,
-    checkpoint: PathLike | None = None,
-    transform: Any = None,
-    bfloat16: bool = False,
-    work: PathLike | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    threads: int | None = None,
-    progress: Progress = True,
+    **settings: Any,
 ) -> Study:
     """Follow object classes through the layers of a vision network, trained and untrained.
 
@@ -68,62 +56,63 @@ def vision(
     --------
     >>> print(pg.studies.vision("caltech101", classes=20))
     """
-    project = project or None
+    run, project = Run(model, **settings), project or None
     everything = nets.Images.open(data, pattern=pattern)
     named = [name for name in everything.label_sets if not (pattern and name.startswith("folder"))]
     labels = choose_set(everything.label_sets, labels or next(iter(named), None))
-    images = shared.sample(everything, [labels], classes, per_class, seed)
-    layers = layers or ["input", *shared.hidden_layers(model, images, transform, checkpoint)]
-    sources = shared.with_weights(
-        {"name": "depth", "stimuli": images, "layers": layers}, checkpoint
-    )
+    images = run.sample(everything, [labels], classes, per_class)
+    layers = run.layers or ["input", *run.hidden_layers(images)]
+    sources = with_weights({"name": "depth", "stimuli": images, "layers": layers})
     operations = []
     if detail:
         few = min(classes, DETAIL_CLASSES), min(per_class, DETAIL_PER_CLASS)
-        listed = nets.list_operations(model, images, transform=transform, checkpoint=checkpoint)
+        listed = nets.list_operations(
+            model, images, transform=run.transform, checkpoint=run.checkpoint
+        )
         operations = [(a, b, kind) for a, b, type_ in listed if (kind := _kind_of(type_))]
-        small = {"stimuli": shared.sample(images, [labels], *few, seed), "checkpoints": checkpoint}
-        plain = {"shuffled": False}
+        small, plain = {"stimuli": run.sample(images, [labels], *few)}, {"shuffled": False}
         every = list(dict.fromkeys(name for *pair, _ in operations for name in pair))
         simulating = plain | {"also": "simulated"}
         sources.append(small | {"name": "simulation", "layers": layers, "analysis": simulating})
         if operations:
             sources.append(small | {"name": "operations", "layers": every, "analysis": plain})
-    config = {
-        **{"model": model, "transform": transform, "project": project, "bfloat16": bfloat16},
-        **{"device": device, "labels": labels, "seeds": seed, "sources": sources},
-        "batch_size": 8,  # Larger batches of whole maps fall out of a processor's caches.
-    }
-    found = shared.run_sweep(config, work, threads, progress)
+    # Larger batches of whole maps fall out of a processor's caches.
+    found = run.sweep(sources, project=project, labels=labels, batch_size=8)
 
     trained, random = (found.analysis(weights=name) for name in ("trained", "random"))
     claims = [
         depth.claim("Object capacity rises with depth", trained),
         depth.flat_claim("Object", random, trained),
-        *depth.geometry_claims("Object", trained),
+        *depth.untangling("Object", trained)[1:],
     ]
     both = {"Trained": trained, "Random weights": random}
     charts = [depth.geometry_chart("depth", "Object manifolds", both)]
-    design = f"{shared.name_of(model)} on {depth.size(trained)} images"
+    design = f"{run.name} on {depth.size(trained)} images"
+    balls = [(depth.ball_capacity(one), np.nan) for one in trained.representations]
+    text = "The {} capacity tracks a ball's"
+    beside = [_beside_theories("ball", text, trained, balls)]
     if detail:
         simulated = found.analysis(source="simulation")
-        claims += _simulation_claims(simulated)
-        charts.append(_simulation_chart(simulated))
+        trials = [one.simulated for one in simulated.representations if one.simulated]
+        values = [(one.capacity, one.capacity_mc_se) for one in trials]
+        text = "The {} theory tracks simulation"
+        beside.append(_beside_theories("simulation", text, simulated, values))
         design += f", and on {depth.size(simulated)} for simulation and single operations"
+    claims += [claim for some, _ in beside for claim in some]
+    charts += [chart for _, chart in beside]
     if operations:
         charts.append(_operations_chart(found.analysis(source="operations"), operations))
     projected = f" Wider layers were projected at random to {project} features." if project else ""
-    return Study(
-        options={"classes": classes, "per_class": per_class, "project": project}
-        | {"bfloat16": bfloat16, "seed": seed},
+    return run.study(
+        found,
+        _METHODS + projected,
+        {"classes": classes, "per_class": per_class, "project": project},
         title="Object manifolds in a vision network",
         design=f"{design}.{projected}",
         claims=claims,
-        rules=f"{depth.RULES} A theory tracks simulation if its median gap is under a tenth.",
+        rules=f"{depth.RULES} Tracks means a mean gap over layers clearly under a tenth. The "
+        "ball is an ideal one with the layer's radius and dimension.",
         charts=charts,
-        methods=_METHODS + projected,
-        measurements=found.rows(),
-        notes=shared.notes_of(found),
     )
 
 
@@ -131,38 +120,25 @@ def _kind_of(layer_type: str) -> str | None:
     return next((kind for kind, part in _KINDS.items() if re.search(part, layer_type)), None)
 
 
-def _simulation(found: Analysis) -> Line:
-    results = [one.simulated for one in found.representations if one.simulated]
-    y, error = np.array([(one.capacity, one.capacity_mc_se) for one in results]).T
-    return Line(name="Simulation", x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
-
-
-def _simulation_claims(found: Analysis) -> list[Claim]:
-    claims = []
-    for name, measure in ("joint", "capacity"), ("mean-field", "mean_field_capacity"):
-        gaps = np.abs(depth.line(name, found.representations, measure).y / _simulation(found).y - 1)
-        here, agrees = "inseparable", "unclear"
-        if len(gaps := gaps[np.isfinite(gaps)]):
-            here = f"median gap {np.median(gaps):.1%}, largest {gaps.max():.1%}, {len(gaps)} layers"
-            agrees = verdict(bool(np.median(gaps) < depth.ALIKE))
-        claims.append(Claim(f"The {name} theory tracks simulation", "", here, agrees))
-    return claims
-
-
-def _simulation_chart(found: Analysis) -> Chart:
-    theories = [
-        depth.line(MEASURES[measure][0], found.representations, measure, "smooth")
-        for measure in ("capacity", "mean_field_capacity")
+def _beside_theories(
+    name: str, text: str, found: Analysis, values: list[tuple[float, float]]
+) -> tuple[list[Claim], Chart]:
+    """The claims that each theory tracks these values, which have errors, and their chart."""
+    y, error = np.array(values).T
+    lines = [
+        Line(name=name.capitalize(), x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
     ]
-    lines = [*theories, _simulation(found)]
-    title, unit = "Theory and simulation", "Classes per feature"
-    return Chart(
-        name="simulation",
-        caption=f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bars and "
-        "bands: ±1 standard error, over samples for the theories and Monte Carlo for the "
-        "simulation.",
-        panels=[Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log="y")],
+    claims = []
+    for theory, measure in depth.THEORIES.items():
+        lines.append(depth.line(MEASURES[measure][0], found.representations, measure, "smooth"))
+        claims.append(depth.tracks(text.format(theory), lines[-1].y, y))
+    caption = (
+        f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bands: ±1 "
+        "standard error over samples. Bars: ±1 Monte Carlo standard error."
     )
+    title, unit = f"Theory and {name}", "Classes per feature"
+    panel = Panel(title=title, x_label="Layer", y_label=unit, lines=lines, log="y")
+    return claims, Chart(name=name, caption=caption, panels=[panel])
 
 
 def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -> Chart:
@@ -170,7 +146,7 @@ def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -
     by_kind = {kind: pairs for kind, pairs in by_kind.items() if pairs}
     ticks = [f"{kind} ({len(pairs)})" for kind, pairs in by_kind.items()]
     panels = []
-    for measure in ("capacity", "radius", "dimension", "center_correlation_abs"):
+    for _, measure in depth.UNTANGLING.values():
         value = {
             one.name: np.nan if one.apart else one.value(measure) for one in found.representations
         }

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from popgeom._base.network_options import DEVICE, GLOSSARY, NETWORK, OPENING
-from popgeom._base.options import Option, Options
+from popgeom._base.options import RUN, Option, Options
 
 
 def _model(default: str) -> Options:
-    return {"model": GLOSSARY["model"]._replace(default=default), **NETWORK}
+    return {"model": GLOSSARY["model"]._replace(default=default)}
 
 
 def _sample(classes: int, per_class: int) -> Options:
@@ -22,11 +22,15 @@ def _several(flag: str, kind: Any, metavar: str, text: str) -> Option:
     return Option(f"{text} The flag is given once for each.", list[kind], metavar, flag=flag)
 
 
-# What a command fills in itself.
-WORK: Options = {
+# The fields of a `Run`, which each study of a network takes.
+SETTINGS: Options = {
+    **NETWORK,
     "work": Option("A folder for the finished parts of the study, from which a rerun resumes."),
-    "on_epoch": GLOSSARY["on_epoch"],
+    "progress": Option("True shows a bar on a terminal. A function is told the share done."),
+    **RUN,
 }
+# Memorisation has a checkpoint for each epoch, and takes its accuracies in full precision.
+FOR_EPOCHS: Options = {k: v for k, v in SETTINGS.items() if k not in ("checkpoint", "bfloat16")}
 _PROJECT = Option(
     "Reduce wider layers to this many features, by a random projection. 0 keeps them whole.",
     int,
@@ -42,6 +46,18 @@ FEEDBACK: Options = {
         default="train a small LRM3 and its baseline",
     ),
     "baseline": Option("The same backbone trained without feedback, to compare accuracy.", str),
+    "responses": Option(
+        "Neural responses to the stimuli, for each pass to predict: images × units, or images × "
+        "units × repeats.",
+        str,
+        "FILE",
+    ),
+    "stimuli": Option(
+        "With responses, a folder of the images that were shown. Their names sort as the rows do.",
+        Path,
+        "DIR",
+    ),
+    "predictor": Option("The layer that predicts the responses.", str, "LAYER", "features.7"),
     "runs": Option("The folder to train the networks into, if there is no checkpoint."),
     "classes": _sample(100, 300)["classes"],
     "images_per_class": Option("The most images of each class to analyse.", int, "M", "300"),
@@ -109,7 +125,6 @@ MEMORIZATION: Options = {
     "epochs": Option("How many epochs to train for.", int, "N", "30"),
     "project": _PROJECT,
     **_sample(25, 20),
-    **{name: NETWORK[name] for name in ("layers", "transform", "device")},
 }
 BALLS: Options = {
     "radii": _several("radius", float, "R", "The radii of the exact balls."),
@@ -123,6 +138,12 @@ BALLS: Options = {
 NEURAL: Options = {
     "recording": Option("A file of neural responses, of any kind that analyze reads."),
     "onset": Option("The response is the sum of the bins from this time on.", float, default="0"),
+    "between": Option(
+        "Two areas, the earlier one first, to compare at the same number of units. They are unit "
+        "groups, or arrays of the file.",
+        tuple[str, str],
+        "A B",
+    ),
     "images": Option(
         "One subfolder of images a class, on which a network's layers are set beside the response.",
         Path,
