@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,13 @@ class Line(Record):
     y: FloatArray
     error: FloatArray | None = None
     look: str = "marked"  # Or another of `_LOOKS`. "clear" and "onset" use only `x`.
+
+    @classmethod
+    def of(cls, name: str, pairs: Iterable[Any], look: str = "marked", x: Any = 1) -> Line:
+        """From values with their errors. `x` is their places, or the first place of a count."""
+        y, error = np.array(list(pairs), dtype=float).reshape(-1, 2).T
+        places = np.array(x, dtype=float) if np.ndim(x) else x + np.arange(float(len(y)))
+        return cls(name=name, x=places, y=y, error=error, look=look)
 
 
 class Panel(Record):

@@ -147,12 +147,8 @@ def _approach(rows: list[Row], measure: str) -> Claim:
 
 
 def _line(name: str, rows: list[Row], x: str, y: str, look: str, over: str = "") -> Line:
-    def column(key: str) -> Any:
-        return np.array([row[key] for row in rows], dtype=float)
-
-    scale = column(over) if over else 1
-    error = column(f"{y}_mc_se") / scale
-    return Line(name=name, x=column(x), y=column(y) / scale, error=error, look=look)
+    pairs = [np.array([row[y], row[f"{y}_mc_se"]]) / row.get(over, 1) for row in rows]
+    return Line.of(name, pairs, look, [row[x] for row in rows])
 
 
 def _exact_panel(kappa: float, rows: list[Row]) -> Panel:

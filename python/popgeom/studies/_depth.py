@@ -11,7 +11,6 @@ from popgeom._base.record import FloatArray
 from popgeom._base.text import with_error
 from popgeom._base.wording import counted, digits, signed
 from popgeom.measures.analysis.result import Analysis, Representation
-from popgeom.measures.capacity import estimates
 from popgeom.measures.capacity.errors import SAMPLING
 from popgeom.measures.capacity.estimates import MEASURES, Estimates
 from popgeom.report.chart import Chart, Line, Panel
@@ -103,7 +102,9 @@ def ball_capacity(one: Estimates) -> float:
 
 
 def line(name: str, layers: Sequence[Estimates | None], measure: str, look: str = "marked") -> Line:
-    return estimates.line(name, np.arange(1, len(layers) + 1), layers, measure, SAMPLING, look)
+    gap = math.nan, math.nan
+    pairs = [(one.value(measure), one.error(measure, SAMPLING)) if one else gap for one in layers]
+    return Line.of(name, pairs, look)
 
 
 def panel(

@@ -176,8 +176,7 @@ def _predictivity_chart(numbers: Numbers) -> list[Chart]:
     found = {one.name: one for series in numbers.predictivity for one in series.representations}
     if not found:
         return []
-    y, error = np.array([(one.r, one.r_se) for one in found.values()]).T
-    lines = [Line(name="", x=np.arange(float(len(y))), y=y, error=error, look="points")]
+    lines = [Line.of("", [(one.r, one.r_se) for one in found.values()], "points", x=0)]
     panel = Panel(title="Predictivity", x_label="", y_label="Median r", lines=lines, ticks=[*found])
     first = numbers.predictivity[0][0]
     caption = " ".join(
@@ -187,8 +186,7 @@ def _predictivity_chart(numbers: Numbers) -> list[Chart]:
 
 
 def _percent(name: str, first: int, shares: list[Mean], look: str) -> Line:
-    y, error = 100 * np.array([(share.value, share.se) for share in shares]).T
-    return Line(name=name, x=np.arange(float(len(y))) + first, y=y, error=error, look=look)
+    return Line.of(name, [(100 * share.value, 100 * share.se) for share in shares], look, first)
 
 
 def _chart(numbers: Numbers, last: Comparison, hidden: Analysis) -> Chart:

@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -253,15 +253,7 @@ def _capacity_claims(final: dict[str, Analysis], at_best: Analysis) -> list[Clai
 
 
 def _charts(found: Sweep, correct: Correct, final: dict[str, Analysis], best: int) -> list[Chart]:
-    accuracy = [
-        Line(
-            name=name,
-            x=np.arange(1.0, len(correct[name]) + 1),
-            y=correct[name].mean(1),
-            error=np.array([stats.mean(epoch).se for epoch in correct[name]]),
-        )
-        for name in SETS
-    ]
+    accuracy = [Line.of(name, map(astuple, map(stats.mean, correct[name]))) for name in SETS]
     at_best = {name: found.analysis(labels=name, epoch=best) for name in SETS}
     overview = [
         Panel(title="Accuracy", x_label="Epoch", y_label="Share correct", lines=accuracy),

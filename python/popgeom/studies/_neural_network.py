@@ -83,10 +83,8 @@ class RecordingAndNetwork:
         for measure, (title, unit) in MEASURES.items():
             lines = []
             for shuffled in True, False:
-                values = self.values(measure, shuffled)
-                error = np.array([stats.mean(layer).se for layer in values.T])
-                look = "shuffled" if shuffled else "marked"
-                lines.append(Line(name="Network", x=x, y=values.mean(0), error=error, look=look))
+                means = [(at.mean(), stats.mean(at).se) for at in self.values(measure, shuffled).T]
+                lines.append(Line.of("Network", means, "shuffled" if shuffled else "marked"))
                 lines += [
                     self._level(one, x, measure, shuffled) for one in self.recording.representations
                 ]
@@ -105,13 +103,10 @@ class RecordingAndNetwork:
     def _level(self, one: Representation, x: FloatArray, measure: str, shuffled: bool) -> Line:
         assert one.intervals is not None
         interval = None if shuffled else getattr(one.intervals.classes, measure, None)
-        return Line(
-            name=self._name(one, "Recording"),
-            x=x[[0, -1]],
-            y=np.full(2, (one.shuffled if shuffled and one.shuffled else one).value(measure)),
-            error=np.full(2, interval.se if interval else math.nan),
-            look="shuffled" if shuffled else "smooth",
-        )
+        value = (one.shuffled if shuffled and one.shuffled else one).value(measure)
+        ends = [(value, interval.se if interval else math.nan)] * 2
+        look = "shuffled" if shuffled else "smooth"
+        return Line.of(self._name(one, "Recording"), ends, look, x[[0, -1]])
 
 
 def _against(recording: float, layer: float) -> str:

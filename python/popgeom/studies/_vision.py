@@ -1,6 +1,7 @@
 """Object manifolds through the depth of a vision network (Cohen, Chung, Lee and Sompolinsky)."""
 
 import re
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -124,14 +125,11 @@ def _beside_theories(
     name: str, text: str, found: Analysis, values: list[tuple[float, float]]
 ) -> tuple[list[Claim], Chart]:
     """The claims that each theory tracks these values, which have errors, and their chart."""
-    y, error = np.array(values).T
-    lines = [
-        Line(name=name.capitalize(), x=np.arange(1.0, len(y) + 1), y=y, error=error, look="points")
-    ]
+    lines = [Line.of(name.capitalize(), values, "points")]
     claims = []
     for theory, measure in depth.THEORIES.items():
         lines.append(depth.line(MEASURES[measure][0], found.representations, measure, "smooth"))
-        claims.append(depth.tracks(text.format(theory), lines[-1].y, y))
+        claims.append(depth.tracks(text.format(theory), lines[-1].y, lines[0].y))
     caption = (
         f"The trained network on {depth.size(found)} images, {depth.span(found)}. Bands: ±1 "
         "standard error over samples. Bars: ±1 Monte Carlo standard error."
@@ -153,13 +151,7 @@ def _operations_chart(found: Analysis, operations: list[tuple[str, str, str]]) -
         changes = [
             stats.mean([100 * (value[b] / value[a] - 1) for a, b in p]) for p in by_kind.values()
         ]
-        means = Line(
-            name="Mean over operations",
-            x=np.arange(float(len(ticks))),
-            y=np.array([each.value for each in changes]),
-            error=np.array([each.se for each in changes]),
-            look="points",
-        )
+        means = Line.of("Mean over operations", map(astuple, changes), "points", x=0)
         title = MEASURES[measure][0]
         panels.append(
             Panel(title=title, x_label="", y_label="Change, %", lines=[means], ticks=ticks)

@@ -52,8 +52,7 @@ class Curve(NamedTuple):
         pairs = [
             read(one) if apart in (None, one.apart) else (np.nan, np.nan) for one in self.members
         ]
-        y, error = np.array(pairs, dtype=float).T
-        return Line(name=self.name, x=self.x, y=y, error=error, look=look)
+        return Line.of(self.name, pairs, look, self.x)
 
 
 class Course(NamedTuple):

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from popgeom._base.record import Record
 from popgeom.measures.capacity.errors import Errors, errors_in
 from popgeom.measures.capacity.results import Capacity, MeanField
-from popgeom.report.chart import Line
 
 # Each measure's title and unit.
 MEASURES = {
@@ -55,20 +52,3 @@ class Estimates(Record):
 
 def errors_of(every: Sequence[Estimates]) -> Errors:
     return errors_in(*(part for one in every for part in (one.capacity, one.mean_field)))
-
-
-def line(
-    name: str,
-    x: Any,
-    every: Sequence[Estimates | None],
-    measure: str,
-    errors: Errors,
-    look: str = "marked",
-) -> Line:
-    """One measure of each, with a gap where there is none."""
-    pairs = [
-        (one.value(measure), one.error(measure, errors)) if one else (np.nan, np.nan)
-        for one in every
-    ]
-    y, error = np.array(pairs, dtype=float).T
-    return Line(name=name, x=np.array(x, dtype=float), y=y, error=error, look=look)

@@ -181,9 +181,8 @@ def sequence(steps: Sequence[Comparison]) -> list[Panel]:
     k, panels = steps[0].quoted_neighbors, []
 
     def add(title: str, unit: str, pairs: list[tuple[Any, Any]], start: int = 0) -> None:
-        y, error = np.array([(start, 0), *pairs], dtype=float).T
-        if not np.isnan(y[1:]).all():
-            line = Line(name="", x=np.arange(float(len(y))), y=y, error=error)
+        line = Line.of("", [(start, 0), *pairs], x=0)
+        if not np.isnan(line.y[1:]).all():
             panels.append(Panel(title=title, x_label="", y_label=unit, lines=[line], ticks=names))
 
     compaction = [(s.compaction.mean, s.compaction.se) for s in steps]

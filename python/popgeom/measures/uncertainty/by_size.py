@@ -10,9 +10,9 @@ from popgeom._base.job import Progress, fill
 from popgeom._base.options import documented
 from popgeom._base.wording import counted
 from popgeom.measures.calls import Further, measured
-from popgeom.measures.capacity.estimates import MAIN, MEASURES, Estimates, errors_of, line
+from popgeom.measures.capacity.estimates import MAIN, MEASURES, Estimates, errors_of
 from popgeom.measures.options import BLOCKS, ESTIMATORS, PRECISION, THEORY
-from popgeom.report.chart import Chart, Panel
+from popgeom.report.chart import Chart, Line, Panel
 from popgeom.report.document import Block, Document, Table
 from popgeom.report.result import Result
 
@@ -79,7 +79,8 @@ class CapacityBySize(Result):
         panels = []
         for measure in MAIN:
             title, unit = MEASURES[measure]
-            lines = [line("", x, self.sizes, measure, errors)]
+            pairs = [(one.value(measure), one.error(measure, errors)) for one in self.sizes]
+            lines = [Line.of("", pairs, x=x)]
             panels.append(
                 Panel(title=title, x_label="Samples per class", y_label=unit, lines=lines, log="x")
             )
