@@ -126,6 +126,9 @@ def panel(
 
 def geometry_chart(name: str, subject: str, analyses: Mapping[str, Analysis]) -> Chart:
     caption = f"{subject}, {span(next(iter(analyses.values())))}. {ERRORS}"
+    if len(set(map(size, analyses.values()))) > 1:
+        sizes = "; ".join(f"{name.lower()}, {size(one)}" for name, one in analyses.items())
+        caption += f" Sizes differ, so compare the lines' shapes and not their heights: {sizes}."
     return Chart(name=name, caption=caption, panels=[panel(analyses, one) for one in MEASURES])
 
 

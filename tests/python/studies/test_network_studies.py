@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,6 +74,14 @@ def test_verdicts_on_planted_changes(spreads):
     assert depth.untangling("", shrinks)[1].holds == "yes"
     assert depth.flat_claim("", stays, shrinks).holds == "yes"
     assert depth.flat_claim("", shrinks, shrinks).holds == "no"
+
+
+def test_a_figure_says_when_its_lines_are_of_different_sizes(spreads):
+    whole, other = spreads
+    fewer = replace(other, classes_per_draw=4)
+    assert "Sizes" not in depth.geometry_chart("", "", {"A": whole, "B": other}).caption
+    caption = depth.geometry_chart("", "", {"A": whole, "B": fewer}).caption
+    assert caption.endswith("a, 12 × 10; b, 12 (4 at a time) × 10.")
 
 
 @pytest.mark.parametrize(
