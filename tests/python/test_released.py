@@ -82,3 +82,8 @@ def test_activations_open_and_agree_however_they_were_kept():
         pg.analyze(FIRST / f"activations_{kept}", shuffled=False) for kept in ("features", "gram")
     ]
     assert found[0][0].mean_field.radius == pytest.approx(found[1][0].mean_field.radius, rel=1e-4)
+
+
+def test_a_printed_claim_tells_the_papers_figure_from_ours():
+    printed = " ".join(str(pg.load(FIRST / "study_feedback.json")).split())
+    assert "Pass 3 beats pass 1. paper: yes | here: +6.2 ± 6.2 points | holds: unclear" in printed

@@ -42,11 +42,17 @@ def _table(block: Table) -> str:
     if len(rows) == 1:
         body = table(list(zip(columns, [short(text, 70) for text in cells[0]], strict=True)))
     elif any(len(text) > 40 for row in cells for text in row[1:]):
-        body = "\n".join(_wrapped(f"{row[0]}: {'; '.join(filter(None, row[1:]))}") for row in cells)
+        body = "\n".join(_in_words(columns, row) for row in cells)
     else:
         body = _fitted(columns, cells)
     more = [f"and {len(rows) - _MOST_ROWS:,} more rows"] * (len(rows) > _MOST_ROWS)
     return "\n".join([body, *more, _wrapped(block.caption)]).rstrip()
+
+
+def _in_words(columns: list[str], row: list[str]) -> str:
+    """With no header above them, the cells must say what they are."""
+    named = [f"{name}: {text}" for name, text in zip(columns[1:], row[1:], strict=True) if text]
+    return _wrapped(f"{row[0]}. {' | '.join(named)}")
 
 
 def _fitted(columns: list[str], cells: list[list[Any]]) -> str:
