@@ -83,7 +83,7 @@ def flat_claim(subject: str, random: Analysis, trained: Analysis) -> Claim:
     weights = [math.copysign(FLAT, learned.value), -math.copysign(1, moved.value)]
     margin = stats.weighted_sum(weights, [learned, moved])
     text = f"{subject} capacity stays flat with random weights"
-    here += f", on {size(random)}" * (size(random) != size(trained))
+    here += f"; trained, {signed(learned.value, learned.se)}; both on {size(random)}"
     return rise_claim(text, here, margin, FREEDOM, shuffled)
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import popgeom as pg
 from popgeom._base.files import PathLike
 from popgeom._base.job import Progress
-from popgeom.studies.result import Study
+from popgeom.measures.analysis.result import Analysis
+from popgeom.studies import _depth as depth
+from popgeom.studies.result import Claim, Study
 from popgeom.sweeps.result import Sweep
 from popgeom.sweeps.run import FailedCellsWarning
 
@@ -86,6 +88,16 @@ class Run:
         if depths := [cell for cell in found.cells if cell.kinds and len(cell.rows()) < 2]:
             raise ValueError(f"{depths[0].place()} has one layer, and the study needs two or more")
         return found
+
+    def flat_claim(
+        self, subject: str, random: Analysis, trained: Analysis, source: dict[str, Any]
+    ) -> Claim:
+        """Random weights may force a smaller size. Then `source` is measured again at that one."""
+        if depth.size(random) != depth.size(trained):
+            size = {key: getattr(random, key) for key in ("classes_per_draw", "samples_per_class")}
+            again = replace(self, work=self.work and Path(self.work, f"{subject.lower()}-resized"))
+            trained = again.sweep([source | {"analysis": size | {"shuffled": False}}]).analysis()
+        return depth.flat_claim(subject, random, trained)
 
     def study(
         self, found: Sweep, methods: str, sizes: dict[str, Any], notes: Sequence[str] = (),

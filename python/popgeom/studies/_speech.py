@@ -102,14 +102,13 @@ def speech(
         for weights in ("trained", "random")
     )
     claims = []
-    for subject, one in trained.items():
-        if subject.lower().endswith("speaker"):
-            claims.append(depth.claim(f"{subject} capacity falls", one, -1))
-        else:
-            claims += [
-                *depth.untangling(subject, one),
-                depth.flat_claim(subject, random[subject], one),
-            ]
+    for (name, labels), subject in _SUBJECTS.items():
+        if subject in trained and labels == "speaker":
+            claims.append(depth.claim(f"{subject} capacity falls", trained[subject], -1))
+        elif subject in trained:
+            source = {"stimuli": heard[name][0], "labels": labels, "layers": layers}
+            claims += depth.untangling(subject, trained[subject])
+            claims.append(run.flat_claim(subject, random[subject], trained[subject], source))
     joint, mean_field = (
         [
             depth.panel({"Trained": one, "Random weights": random[subject]}, measure, subject)

@@ -63,7 +63,8 @@ def vision(
     labels = choose_set(everything.label_sets, labels or next(iter(named), None))
     images = run.sample(everything, [labels], classes, per_class)
     layers = run.layers or ["input", *run.hidden_layers(images)]
-    sources = with_weights({"name": "depth", "stimuli": images, "layers": layers})
+    whole = {"name": "depth", "stimuli": images, "layers": layers}
+    sources = with_weights(whole)
     operations = []
     if detail:
         few = min(classes, DETAIL_CLASSES), min(per_class, DETAIL_PER_CLASS)
@@ -78,12 +79,13 @@ def vision(
         if operations:
             sources.append(small | {"name": "operations", "layers": every, "analysis": plain})
     # Larger batches of whole maps fall out of a processor's caches.
-    found = run.sweep(sources, project=project, labels=labels, batch_size=8)
+    shared = {"project": project, "labels": labels, "batch_size": 8}
+    found = run.sweep(sources, **shared)
 
     trained, random = (found.analysis(weights=name) for name in ("trained", "random"))
     claims = [
         depth.claim("Object capacity rises with depth", trained),
-        depth.flat_claim("Object", random, trained),
+        run.flat_claim("Object", random, trained, whole | shared),
         *depth.untangling("Object", trained)[1:],
     ]
     both = {"Trained": trained, "Random weights": random}

@@ -18,6 +18,7 @@ from popgeom import nets
 from popgeom.cli import app
 from popgeom.nets.devices import has_bfloat16
 from popgeom.studies import _depth as depth
+from popgeom.studies._networks import Run
 
 QUIET = {"threads": 1, "progress": False}
 
@@ -129,6 +130,19 @@ def test_vision(tmp_path):
     assert radius.lines[0].y[2] < -30
     with pytest.raises(ValueError, match="0 classes with 9 examples"):
         pg.studies.vision(tmp_path / "images", model, per_class=9, transform=to_tensor)
+
+
+def test_flatness_is_judged_at_the_size_of_the_random_network(tmp_path):
+    write_images(tmp_path, 8)
+    model, layers = f"{__name__}:smoothing_network", ["input", "3"]
+    whole, pairs = (
+        nets.analyze(model, tmp_path, layers, transform=to_tensor, analysis=size, **QUIET)
+        for size in ({}, {"classes_per_draw": 2})
+    )
+    source = {"stimuli": nets.Images.open(tmp_path), "layers": layers}
+    found = Run(model, transform=to_tensor, **QUIET).flat_claim("", pairs, whole, source)
+    assert found.here == depth.flat_claim("", pairs, pairs).here
+    assert found.here != depth.flat_claim("", pairs, whole).here
 
 
 def test_memorization_of_a_run_and_of_its_checkpoints(tmp_path):
