@@ -52,7 +52,8 @@ JOBS = {
     "40 × 50 × 1,536": (pg.analyze, partial(planted, 40, 50, 1536, 0.4), {}),
     "100 × 50 × 5,000": (pg.analyze, partial(planted, 100, 50, 5000, 0.4), {}),
     "Inner products of 2,000 × 200,000": (pg.Population, rectified_expansion, {}),
-    "1,000 × 50 × 1,000": (pg.analyze, partial(planted, 1000, 50, 1000, 0.4), {}),
+    "1,000 × 50 × 1,000, loose": (pg.analyze, partial(planted, 1000, 50, 1000, 0.4), {}),
+    "1,000 × 50 × 1,000, tight": (pg.analyze, partial(planted, 1000, 50, 1000, 3.0), {}),
 }
 
 

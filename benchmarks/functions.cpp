@@ -72,7 +72,8 @@ std::map<std::string, std::function<void(const Job&)>> calls(const Population& x
       {"intervals", [&](auto& job) { intervals(x, y, {.subsamples = 5}, job); }},
       {"capacity_by_size", [&](auto& job) { capacity_by_size(x, y, {.sizes = {2}}, job); }},
       {"permutation_test", [&](auto& job) { permutation_test(x, y, {.permutations = 4}, job); }},
-      {"contrast", [&](auto& job) { contrast({{{"a", x, y}}}, {{{"b", after, y}}}, {}, job); }},
+      {"contrast",
+       [&](auto& job) { contrast({{{"a", x, y}}}, {{{"b", after, y, {}, 0, 1}}}, {}, job); }},
   };
 }
 
