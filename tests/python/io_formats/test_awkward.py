@@ -124,7 +124,8 @@ def test_a_silent_time_bin_leaves_the_others_standing():
     assert numbers(active) == numbers(pg.analyze(X, Y, **QUICK)[0])
 
 
-def test_a_job_too_large_for_memory_is_refused_at_once():
+def test_a_job_too_large_for_memory_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr(pg._core, "find_missing", lambda *_: pytest.fail("the values were read"))
     vast = np.broadcast_to(np.float32(1), (400_000, 500_000))
     with pytest.raises(ValueError, match=r"GB of memory.*samples_per_class"):
         pg.analyze(vast, np.arange(400_000) % 4)

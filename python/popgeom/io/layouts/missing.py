@@ -19,6 +19,7 @@ from popgeom.io.layouts.options import Layout
 from popgeom.io.layouts.session import Indices, Session, Window
 
 _NOT_FINITE = "hold NaN or infinity"
+_REFUSED_BY_ESTIMATORS = "NaN or infinite value"
 
 
 def settle_missing(session: Session, layout: Layout, work: _core.Job, notes: list[str]) -> None:
@@ -83,7 +84,10 @@ def suggesting_drop_nan(sessions: Iterable[Session]) -> Iterator[None]:
     """Once an estimator has refused them, the large layers are searched too."""
     try:
         yield
-    except ValueError:
+    except ValueError as error:
+        # A search takes as long as reading the layer, which no other refusal should wait for.
+        if _REFUSED_BY_ESTIMATORS not in str(error):
+            raise
         with job(threads_in_use(), False, "Reading") as work:
             for session in dict.fromkeys(sessions):
                 _settle_values(session, None, work, [], spare_large=False)
