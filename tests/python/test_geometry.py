@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import orth
+from scipy.optimize import nnls
 from sklearn.decomposition import PCA
 
 import popgeom as pg
@@ -145,8 +147,9 @@ def test_few_touching_points_in_many_dimensions_match_the_definition():
     X, labels = clouds(20, 10, 400, 0.5)
     [found] = pg.dichotomy_capacity(X, labels, [([0], list(range(1, 20)))]).dichotomies
     signed = (X - (X[:10].mean(0) + X[10:].mean(0)) / 2) * np.where(labels == 0, 1, -1)[:, None]
-    targets = np.random.default_rng(1).standard_normal((600, 400))
-    critical = np.mean([outside_value(signed, t) for t in targets])
+    points = orth(signed.T).T @ signed.T
+    targets = np.random.default_rng(1).standard_normal((600, len(points)))
+    critical = np.mean([t @ t - nnls(points, t)[1] ** 2 for t in targets])
     assert found.draws > 100
     assert found.critical_dimension == pytest.approx(critical, rel=0.09)
 
