@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-import popgeom as pg
 from popgeom import stats
 from popgeom._base.record import FloatArray
 from popgeom._base.text import with_error
@@ -95,15 +94,9 @@ def tracks(text: str, values: FloatArray, reference: FloatArray) -> Claim:
     return Claim(text, "", here if layers else "inseparable", near_zero(gap, ALIKE, layers - 1))
 
 
-def ball_capacity(one: Estimates) -> float:
-    """The capacity of ideal balls that have the measured radius and dimension."""
-    shape = one.value("radius"), one.value("dimension")
-    return pg.ball_capacity(0, *shape) if np.isfinite(shape).all() else math.nan
-
-
 def line(name: str, layers: Sequence[Estimates | None], measure: str, look: str = "marked") -> Line:
     gap = math.nan, math.nan
-    pairs = [(one.value(measure), one.error(measure, SAMPLING)) if one else gap for one in layers]
+    pairs = [one.value_and_error(measure, SAMPLING) if one else gap for one in layers]
     return Line.of(name, pairs, look)
 
 

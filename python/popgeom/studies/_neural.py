@@ -122,9 +122,9 @@ def _of_response(one: Representation, response: Analysis) -> list[Claim]:
     here = one.capacity.brief() + (f"; {p_value(found.p_corrected)}" if found else "")
     text = f"Classes are more separable than shuffled ones{where}"
     claims = [Claim(text, "", here, holds(found.verdict if found else "unclear"), level)]
-    ball = _depth.ball_capacity(one)
+    ball = one.mean_field.ball_capacity
     for theory, measure in _depth.THEORIES.items():
-        value, error = one.value(measure), one.error(measure, SAMPLING)
+        value, error = one.value_and_error(measure, SAMPLING)
         gap = Mean(value=ball / value - 1, se=error / value)
         text = f"{theory.capitalize()} capacity is a ball's{where}"
         here = f"{digits(ball)} against {digits(value)} ({signed(100 * gap.value, 100 * gap.se)}%)"

@@ -91,7 +91,7 @@ def vision(
     both = {"Trained": trained, "Random weights": random}
     charts = [depth.geometry_chart("depth", "Object manifolds", both)]
     design = f"{run.name} on {depth.size(trained)} images"
-    balls = [(depth.ball_capacity(one), np.nan) for one in trained.representations]
+    balls = [(one.mean_field.ball_capacity, np.nan) for one in trained.representations]
     text = "The {} capacity tracks a ball's"
     beside = [_beside_theories("ball", text, trained, balls)]
     if detail:

@@ -122,7 +122,7 @@ def _panel(result: Analysis, course: Course, measure: str) -> Panel:
     def control(one: Representation) -> tuple[float, float]:
         return one.shuffled.value(measure) if one.shuffled else math.nan, math.nan
 
-    read: Read = lambda one: (one.value(measure), one.error(measure, result.errors))  # noqa: E731
+    read: Read = lambda one: one.value_and_error(measure, result.errors)  # noqa: E731
     look = "shuffled" if course.joined else "level"
     lines = [curve.line(control, look, False if course.joined else None) for curve in course.curves]
     above, onsets = result.above_shuffled(), result.onsets()

@@ -35,6 +35,9 @@ class Estimates(Record):
     def error(self, measure: str, errors: Errors) -> float:
         return errors.of(*self.source(measure))
 
+    def value_and_error(self, measure: str, errors: Errors) -> tuple[float, float]:
+        return self.value(measure), self.error(measure, errors)
+
     def remarks(self) -> list[str]:
         return self.capacity.remarks() + self.mean_field.remarks()
 

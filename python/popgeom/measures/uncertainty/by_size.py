@@ -79,7 +79,7 @@ class CapacityBySize(Result):
         panels = []
         for measure in MAIN:
             title, unit = MEASURES[measure]
-            pairs = [(one.value(measure), one.error(measure, errors)) for one in self.sizes]
+            pairs = [one.value_and_error(measure, errors) for one in self.sizes]
             lines = [Line.of("", pairs, x=x)]
             panels.append(
                 Panel(title=title, x_label="Samples per class", y_label=unit, lines=lines, log="x")
