@@ -111,7 +111,7 @@ def commands(shape, X, after, y, folder):
     yield Row(f"popgeom inspect, {shape}", ours, "floor", start)
 
 
-def run(shapes=SHAPES, parts=(functions, commands)):
+def run(shapes=SHAPES):
     for shape in shapes:
         X, y = SHAPES[shape]()
         noise = np.random.default_rng(1).standard_normal(X.shape, np.float32)
@@ -121,5 +121,5 @@ def run(shapes=SHAPES, parts=(functions, commands)):
             folder = Path(name)
             for stem, array in {"before": X, "after": after, "labels": y}.items():
                 np.save(folder / f"{stem}.npy", array)
-            for part in parts:
-                yield from part(shape, X, after, y, folder)
+            yield from functions(shape, X, after, y, folder)
+            yield from commands(shape, X, after, y, folder)
